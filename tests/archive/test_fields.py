@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from climbrief.errors import InputError
 from climbrief.sources.archive import fields
 from climbrief.sources.archive.fields import ChunkedField, field_of
-from climbrief.sources.archive.headers import timed_fields
 from climbrief.sources.archive.netcdf import opened
+from climbrief.sources.archive.time_axis import timed_fields
 
 
 def ours(path, name, cells=None, time_axis=0):

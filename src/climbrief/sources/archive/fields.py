@@ -19,7 +19,7 @@ from h5py import h5d, h5z
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
-from climbrief.sources.archive.netcdf import Dataset, HdfVariable, Variable, with_library
+from climbrief.sources.archive.netcdf import Dataset, HdfVariable, Layer, Variable, with_library
 
 LARGEST_CHUNK = 128 * 2**20
 _BLOCK = 2**19
@@ -67,18 +67,23 @@ class Field(ABC):
 
 
 class LibraryField(Field):
-    def __init__(self, variable: Any, time_axis: int) -> None:
+    def __init__(self, variable: Variable, time_axis: int, stored: Any) -> None:
         super().__init__(variable, time_axis)
-        self.stored, self.time_axis = variable.stored, time_axis
-        if isinstance(chunk := self.stored.chunking(), list):
-            self.depth = chunk[time_axis]
+        self.stored, self.time_axis = stored, time_axis
+        self.layer = variable if isinstance(variable, Layer) else None
+        if isinstance(chunk := stored.chunking(), list):
+            self.depth = int(np.delete(chunk, self.layer.axis if self.layer else [])[time_axis])
 
     def _cells_held(self, cells: Cells) -> int:
         return self.size
 
     def _reader(self, cells: Cells) -> Callable[[int, int], NDArray[Any]]:
         def read(start: int, stop: int) -> NDArray[Any]:
-            values = self.stored[(slice(None),) * self.time_axis + (slice(start, stop),)]
+            index: list[slice | int] = [slice(None)] * (1 + len(self.shape))
+            index[self.time_axis] = slice(start, stop)
+            if self.layer:
+                index.insert(self.layer.axis, self.layer.position)
+            values = self.stored[tuple(index)]
             flat = np.moveaxis(values, self.time_axis, 0).reshape(stop - start, self.size)
             return np.ascontiguousarray(flat if cells is None else flat.take(cells, axis=1), self.dtype)
 
@@ -208,8 +213,6 @@ def field_of(dataset: Dataset, variable: Variable, time_axis: int) -> Iterator[F
         raise InputError(f"its {variable.name} holds no numbers.")
     if chunked := _chunked(variable, time_axis):
         yield chunked
-    elif isinstance(variable, HdfVariable):
-        with with_library(dataset.path) as library:
-            yield LibraryField(library.get(variable.name), time_axis)
     else:
-        yield LibraryField(variable, time_axis)
+        with with_library(dataset.path) as library:
+            yield LibraryField(variable, time_axis, library.file[variable.name])

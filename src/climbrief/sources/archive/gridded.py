@@ -6,11 +6,11 @@ from climbrief.config.archive import Region, region_settings
 from climbrief.errors import InputError, suggest
 from climbrief.facts.variables import Variable
 from climbrief.files import StrPath
-from climbrief.sources.archive.headers import read_dates, timed_fields
 from climbrief.sources.archive.merging import Piece, merge
 from climbrief.sources.archive.netcdf import Dataset, opened
 from climbrief.sources.archive.reduction import reduce_file
 from climbrief.sources.archive.request import Request
+from climbrief.sources.archive.time_axis import read_dates, timed_fields
 from climbrief.sources.archive.weights import Geography
 from climbrief.sources.readings import Segment
 

@@ -1,7 +1,7 @@
 """What a file is, and when its steps fall, from its attributes and its time axis. Its name is the cross-check."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from climbrief.errors import InputError
@@ -9,8 +9,8 @@ from climbrief.facts.scenarios import HISTORIES, SCENARIOS, canonical
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import FIXED_FIELDS, MEMBER, Name, experiment_of, model_key, plain_variable
 from climbrief.sources.archive.netcdf import Dataset, Variable, opened
-from climbrief.sources.archive.spans import month_label
-from climbrief.sources.calendars import Dates, decode, month_lengths
+from climbrief.sources.archive.time_axis import dates_as_named, timed_fields
+from climbrief.sources.calendars import Dates
 
 
 @dataclass
@@ -36,7 +36,7 @@ def read_header(entry: Entry) -> Header:
             header.tracking_id = dataset.text("tracking_id")
             header.name = _identity(dataset, header)
             variable = main_variable(dataset, header.name.variable)
-            header.dates = _checked(read_dates(dataset, variable, entry.name.table), header)
+            header.dates = dates_as_named(dataset, variable, entry.name.table, entry.name.dates, header.notes)
     except InputError as fault:
         header.fault = str(fault)
     return header
@@ -63,19 +63,6 @@ def names_from_attributes(path: str) -> list[Name]:
     if any(variables) and not (name.model and name.experiment):
         return []
     return [name._replace(variable=variable, member=name.member or "r1i1p1f1") for variable in variables]
-
-
-def timed_fields(dataset: Dataset) -> list[str]:
-    """The variables that vary in time and are neither coordinates nor bounds."""
-    variables = [variable for name in dataset.names() if (variable := dataset.get(name))]
-    support = {word for each in variables for word in f"{each.text('bounds')} {each.text('coordinates')}".split()}
-    return [
-        variable.name
-        for variable in variables
-        if variable.name not in (*support, *variable.dimensions)
-        and not variable.name.endswith(("_bnds", "_bounds"))
-        and _time_of(dataset, variable)
-    ]
 
 
 def _run(dataset: Dataset, named_member: str) -> tuple[str, str, str]:
@@ -115,81 +102,6 @@ def main_variable(dataset: Dataset, name: str) -> Variable:
     if not variable:
         raise InputError(f"it holds no variable '{name}'. Check its name.")
     return variable
-
-
-def _time_of(dataset: Dataset, variable: Variable) -> Variable | None:
-    for dimension in variable.dimensions:
-        axis = dataset.get(dimension)
-        if axis and (
-            dimension.lower() in ("time", "year") or axis.text("axis") == "T" or " since " in axis.text("units")
-        ):
-            return axis
-    return None
-
-
-def time_of(dataset: Dataset, variable: Variable) -> Variable:
-    if not (time := _time_of(dataset, variable)):
-        raise InputError(f"its {variable.name} has no time axis.")
-    return time
-
-
-def read_dates(dataset: Dataset, variable: Variable, table: str = "") -> Dates:
-    time = time_of(dataset, variable)
-    if variable.shape[variable.dimensions.index(time.name)] != time.shape[0]:
-        raise InputError(f"its {variable.name} and its time axis differ in length. Download it again.")
-    bounds = dataset.get(time.text("bounds") or f"{time.name}_bnds")
-    units = time.text("units") or ("year" if time.name.lower() == "year" else "")
-    dates = decode(time, units, time.text("calendar"), bounds)
-    found = re.search("mon|day|yr|ann|year", f"{table} {dataset.text('frequency')}")
-    if dates.frequency == "year" and not bounds and found and found[0] == "mon" and (abs(dates.day - 15) < 2).all():
-        raise InputError(
-            "it is labelled monthly but has one mid-month step a year, which may be that month or the year's mean. "
-            "Give every month, or name annual means as tas_yr_..."
-        )
-    if dates.frequency:
-        return dates
-    if found:
-        return replace(dates, frequency="month" if found[0] == "mon" else "day" if found[0] == "day" else "year")
-    raise InputError("it has one step, and neither bounds nor a 'frequency' to say how long that is.")
-
-
-def _shifts(dates: Dates, span: list[str]) -> tuple[int, int]:
-    """By how many months the first and the last step are later than the file's name says."""
-    annual = dates.frequency == "year" or len(span[0]) < 6
-    said = [int(text[:4]) * 12 + (0 if annual else int(text[4:6] or 12) - 1) for text in (span[0], span[-1])]
-    steps = dates.year * 12 if annual else dates.steps
-    return steps.min() - said[0], steps.max() - said[1]
-
-
-def _stamped_at_end(dates: Dates, span: list[str]) -> bool:
-    if dates.frequency != "month" or not (dates.day < 1).all():
-        return False
-    if len(span[0]) >= 6:
-        return _shifts(dates, span) == (1, 1)
-    # Whole years that run from 1 February to 1 January.
-    return bool(dates.steps.min() % 12 == 1 and dates.steps.max() % 12 == 0)
-
-
-def _checked(dates: Dates, header: Header) -> Dates:
-    """Compare the time axis with the dates in the file's name."""
-    span = header.entry.name.dates.split("-")
-    if _stamped_at_end(dates, span):
-        header.notes.append("months are stamped at their end")
-        earlier = dates.steps - 1
-        with opened(header.entry.path) as dataset:
-            calendar = time_of(dataset, main_variable(dataset, header.name.variable)).text("calendar")
-        dates = replace(
-            dates, year=earlier // 12, month=earlier % 12 + 1, month_length=month_lengths(earlier, calendar)
-        )
-    if len(span[0]) < 4:
-        return dates
-    early, late = _shifts(dates, span)
-    held = f"{month_label(dates.steps.min())} to {month_label(dates.steps.max())}"
-    if min(abs(early), abs(late)) > 1 and early * late > 0:
-        raise InputError(f"its time axis runs from {held}, unlike its name. Correct the time units, or rename it.")
-    if max(abs(early), abs(late)) > 1:
-        header.notes.append(f"{header.file_name} holds {held}, unlike its name")
-    return dates
 
 
 @dataclass(frozen=True)

@@ -4,52 +4,39 @@ import json
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from climbrief.errors import InputError
-from climbrief.facts.scenarios import CONTROLS, HISTORIES
 from climbrief.facts.variables import variable
 from climbrief.files import StrPath
-from climbrief.patterns import matches
 from climbrief.sources.archive.choice import (
     Copy,
-    copies,
-    experiments_for,
-    grids_by_member,
-    headers_by_run,
-    worth_opening,
 )
-from climbrief.sources.archive.headers import Header, Lineage, main_variable, read_lineage
+from climbrief.sources.archive.headers import Header, Lineage, main_variable
 from climbrief.sources.archive.joins import LEAST_COVER, Outcome, check_joins
 from climbrief.sources.archive.listing import NAMELESS, UNIDENTIFIED, Entry, list_archive, terms_of
 from climbrief.sources.archive.merging import Piece, merge
-from climbrief.sources.archive.names import FIXED_FIELDS, Name, experiment_of
+from climbrief.sources.archive.names import FIXED_FIELDS, Name
 from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.reduction import Reduced, reduce_file
 from climbrief.sources.archive.request import PLAN, Policy, Request
+from climbrief.sources.archive.runs import Run, find_runs, runs_for
 from climbrief.sources.archive.weights import Geography
 from climbrief.sources.readings import InputFile, Reading, Segment, save
 
 _SECONDS_BETWEEN_REPORTS = 15
 
 
-@dataclass(eq=False)
-class Run:
-    """One variable of one member of one experiment, and its copies in order of preference."""
+def segment_of(run: Run) -> Segment:
+    name = run.name
+    segment = Segment(name.variable, name.experiment, name.model, name.member)
+    segment.parent_experiment, segment.parent_member = run.lineage.parent_experiment, run.lineage.parent_member
+    return segment
 
-    name: Name
-    copies: Sequence[Copy] = ()
-    lineage: Lineage = field(default_factory=Lineage)
 
-    def segment(self) -> Segment:
-        name = self.name
-        segment = Segment(name.variable, name.experiment, name.model, name.member)
-        segment.parent_experiment, segment.parent_member = self.lineage.parent_experiment, self.lineage.parent_member
-        return segment
-
-    def passed_over(self) -> Segment:
-        return replace(self.segment(), excluded="not among the study's models and members")
+def passed_over(run: Run) -> Segment:
+    return replace(segment_of(run), excluded="not among the study's models and members")
 
 
 class Progress:
@@ -102,7 +89,7 @@ def read_model(entries: list[Entry], requests: Sequence[Request], policy: Policy
             outcomes[index].append(outcome)
         for own, each in zip(outcomes, wanted, strict=True):
             if each.get(run) is False:
-                own.append(Outcome(run.passed_over()))
+                own.append(Outcome(passed_over(run)))
     for own in outcomes:
         check_joins(own)
     return [Reading([each.segment for each in own], [file for each in own for file in each.inputs]) for own in outcomes]
@@ -124,45 +111,6 @@ def unidentified(entries: list[Entry], request: Request) -> list[Segment]:
         for entry in entries
         if entry.name.variable == UNIDENTIFIED
     ]
-
-
-def _concerns(request: Request, experiments: set[str], name: Name) -> bool:
-    return name.variable in terms_of(request.variable) and experiment_of(name.experiment) in experiments
-
-
-def find_runs(entries: list[Entry], requests: Sequence[Request], policy: Policy) -> list[Run]:
-    """The runs that any request concerns, from the files' headers alone."""
-    scopes = [(request, experiments_for(request.scenarios)) for request in requests]
-    concerned = {
-        name for name in {entry.name[:4] for entry in entries} if any(_concerns(*s, Name(*name)) for s in scopes)
-    }
-    by_run = headers_by_run(worth_opening([entry for entry in entries if entry.name[:4] in concerned]))
-    # Files spell a model's name in several ways, and the attributes of a readable one are the authority.
-    headers = [header for files in by_run.values() for header in files]
-    model = min(((header.fault is not None, header.name.model) for header in headers), default=(0, ""))[1]
-    grids = grids_by_member(entries)
-    found = {key: copies(files, policy, grids[key[::2]]) for key, files in by_run.items()}
-    annual = {key[::2] for key, each in found.items() if key[1] in HISTORIES and each[0].frequency == "year"}
-    runs = []
-    for key in sorted(found):
-        # A scenario is read like its history, lest the two kinds of mean differ at the join.
-        options = copies(by_run[key], policy, grids[key[::2]], annual_first=True) if key[::2] in annual else found[key]
-        lineage = read_lineage(options[0].files[0]) if options[0].files else Lineage()
-        runs.append(Run(Name(key[0], model, key[1], key[2]), options, lineage))
-    return runs
-
-
-def runs_for(request: Request, runs: list[Run]) -> dict[Run, bool]:
-    """The runs that a request concerns, and whether each is to be read or only named."""
-    experiments = experiments_for(request.scenarios)
-    own = [run for run in runs if _concerns(request, experiments, run.name)]
-    members = {run.name.member for run in own if matches(run.name.member, *(request.members or "*"))}
-    parents = {run.lineage.parent_member for run in own if run.name.member in members}
-    return {
-        run: request.region is not None
-        and (run.name.member in members | parents or (run.name.experiment in CONTROLS and bool(members)))
-        for run in own
-    }
 
 
 def _read_run(run: Run, requests: list[Request], geography: Geography, progress: Progress) -> list[Outcome]:
@@ -187,7 +135,7 @@ def _read_copy(
     files = [] if copy.excluded else copy.files
     reductions = [_reduce(header, requests, geography, progress) for header in files]
     for index in range(len(requests)):
-        segment = replace(run.segment(), notes=[*copy.notes, *(note for header in files for note in header.notes)])
+        segment = replace(segment_of(run), notes=[*copy.notes, *(note for header in files for note in header.notes)])
         pieces: list[Piece] = []
         faults: dict[str, list[str]] = {}
         for header, reduction in zip(files, reductions, strict=True):

@@ -79,6 +79,25 @@ class Variable(Described):
         return values
 
 
+class Layer(Variable):
+    """A variable at one position along a dimension, such as one model of several."""
+
+    def __init__(self, whole: Variable, dimension: str, position: int) -> None:
+        self.whole, self.axis, self.position = whole, whole.dimensions.index(dimension), position
+        self.name, self.dtype = whole.name, whole.dtype
+        self.shape = whole.shape[: self.axis] + whole.shape[self.axis + 1 :]
+
+    def attribute(self, name: str) -> Any:
+        return self.whole.attribute(name)
+
+    @property
+    def dimensions(self) -> tuple[str, ...]:
+        return self.whole.dimensions[: self.axis] + self.whole.dimensions[self.axis + 1 :]
+
+    def raw(self) -> NDArray[Any]:
+        return np.asarray(self.whole.raw().take(self.position, self.axis))
+
+
 class Dataset(Described):
     path: str
 

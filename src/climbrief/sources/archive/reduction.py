@@ -17,10 +17,10 @@ from climbrief.facts.variables import Variable as Facts
 from climbrief.sources.archive.coordinates import read_grid
 from climbrief.sources.archive.fields import Field, field_of
 from climbrief.sources.archive.grids import Grid
-from climbrief.sources.archive.headers import time_of
 from climbrief.sources.archive.means import Limits, Means, weighted_means
 from climbrief.sources.archive.netcdf import Dataset, Variable
 from climbrief.sources.archive.request import Request
+from climbrief.sources.archive.time_axis import time_of
 from climbrief.sources.archive.weights import Geography, Weights
 
 _ROUND_OFF = 1e-5

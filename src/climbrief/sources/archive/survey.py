@@ -14,15 +14,17 @@ from climbrief.facts.variables import variable
 from climbrief.sources.archive import ANNUAL_ONLY
 from climbrief.sources.archive.choice import Copy
 from climbrief.sources.archive.coordinates import read_grid
-from climbrief.sources.archive.headers import Header, main_variable, time_of
-from climbrief.sources.archive.ingest import Progress, Run, check_outlines, find_runs, runs_for, unidentified
+from climbrief.sources.archive.headers import Header, main_variable
+from climbrief.sources.archive.ingest import Progress, check_outlines, passed_over, segment_of, unidentified
 from climbrief.sources.archive.listing import list_archive
 from climbrief.sources.archive.names import FIXED_FIELDS, experiment_of
 from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.passes import check_pins, is_chosen, policy_of, request_of
 from climbrief.sources.archive.reduction import check_extent
 from climbrief.sources.archive.request import Request
+from climbrief.sources.archive.runs import Run, find_runs, runs_for
 from climbrief.sources.archive.spans import month_label, spans
+from climbrief.sources.archive.time_axis import time_of
 from climbrief.sources.archive.weights import Geography
 from climbrief.sources.readings import Segment
 
@@ -54,10 +56,10 @@ def survey(feed: Feed, selection: Selection | None = None) -> Survey:
             found.problems += [f"{stub.model}: {stub.excluded}" for stub in unidentified(entries, request)]
             geography = Geography([entry for entry in entries if entry.name.variable in FIXED_FIELDS])
             for run, wanted in runs_for(request, find_runs(entries, [request], policy_of(feed.source))).items():
-                found.segments.append(_add(found, run, request, geography) if wanted else run.passed_over())
+                found.segments.append(_add(found, run, request, geography) if wanted else passed_over(run))
         else:
             found.segments += {
-                entry.name[:4]: Run(entry.name._replace(experiment=experiment_of(entry.name.experiment))).passed_over()
+                entry.name[:4]: passed_over(Run(entry.name._replace(experiment=experiment_of(entry.name.experiment))))
                 for entry in entries
                 if entry.name.variable not in FIXED_FIELDS
             }.values()
@@ -88,13 +90,13 @@ def _add(found: Survey, run: Run, request: Request, geography: Geography) -> Seg
         found.bytes += sum(header.entry.size for header in copy.files)
         return _stand_in(run, steps, monthly=copy.frequency != "year")
     found.problems.append(": ".join(faults[0]))
-    return replace(run.segment(), excluded=faults[0][1])
+    return replace(segment_of(run), excluded=faults[0][1])
 
 
 def _stand_in(run: Run, steps: NDArray[np.int64], *, monthly: bool) -> Segment:
     values, days = 0.003 * steps / (12 if monthly else 1), np.ones(steps.size * monthly)
     return replace(
-        run.segment(), monthly=monthly, steps=steps, values=values, days=days, notes=[] if monthly else [ANNUAL_ONLY]
+        segment_of(run), monthly=monthly, steps=steps, values=values, days=days, notes=[] if monthly else [ANNUAL_ONLY]
     )
 
 

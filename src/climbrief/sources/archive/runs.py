@@ -1,0 +1,67 @@
+"""The runs among a model's files, and which of them a request wants."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from climbrief.facts.scenarios import CONTROLS, HISTORIES
+from climbrief.patterns import matches
+from climbrief.sources.archive.choice import (
+    Copy,
+    copies,
+    experiments_for,
+    grids_by_member,
+    headers_by_run,
+    worth_opening,
+)
+from climbrief.sources.archive.headers import Lineage, read_lineage
+from climbrief.sources.archive.listing import Entry, terms_of
+from climbrief.sources.archive.names import Name, experiment_of
+from climbrief.sources.archive.request import Policy, Request
+
+
+@dataclass(eq=False)
+class Run:
+    """One variable of one member of one experiment, and its copies in order of preference."""
+
+    name: Name
+    copies: Sequence[Copy] = ()
+    lineage: Lineage = field(default_factory=Lineage)
+
+
+def _concerns(request: Request, experiments: set[str], name: Name) -> bool:
+    return name.variable in terms_of(request.variable) and experiment_of(name.experiment) in experiments
+
+
+def find_runs(entries: list[Entry], requests: Sequence[Request], policy: Policy) -> list[Run]:
+    """The runs that any request concerns, from the files' headers alone."""
+    scopes = [(request, experiments_for(request.scenarios)) for request in requests]
+    concerned = {
+        name for name in {entry.name[:4] for entry in entries} if any(_concerns(*s, Name(*name)) for s in scopes)
+    }
+    by_run = headers_by_run(worth_opening([entry for entry in entries if entry.name[:4] in concerned]))
+    # Files spell a model's name in several ways, and the attributes of a readable one are the authority.
+    headers = [header for files in by_run.values() for header in files]
+    model = min(((header.fault is not None, header.name.model) for header in headers), default=(0, ""))[1]
+    grids = grids_by_member(entries)
+    found = {key: copies(files, policy, grids[key[::2]]) for key, files in by_run.items()}
+    annual = {key[::2] for key, each in found.items() if key[1] in HISTORIES and each[0].frequency == "year"}
+    runs = []
+    for key in sorted(found):
+        # A scenario is read like its history, lest the two kinds of mean differ at the join.
+        options = copies(by_run[key], policy, grids[key[::2]], annual_first=True) if key[::2] in annual else found[key]
+        lineage = read_lineage(options[0].files[0]) if options[0].files else Lineage()
+        runs.append(Run(Name(key[0], model, key[1], key[2]), options, lineage))
+    return runs
+
+
+def runs_for(request: Request, runs: list[Run]) -> dict[Run, bool]:
+    """The runs that a request concerns, and whether each is to be read or only named."""
+    experiments = experiments_for(request.scenarios)
+    own = [run for run in runs if _concerns(request, experiments, run.name)]
+    members = {run.name.member for run in own if matches(run.name.member, *(request.members or "*"))}
+    parents = {run.lineage.parent_member for run in own if run.name.member in members}
+    return {
+        run: request.region is not None
+        and (run.name.member in members | parents or (run.name.experiment in CONTROLS and bool(members)))
+        for run in own
+    }
