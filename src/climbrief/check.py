@@ -79,9 +79,8 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
     yield from (f"  - {problem}" for problem in found.problems)
     held = {experiment for _, experiment, _ in found.runs} - {*HISTORIES, *CONTROLS}
     emulated = study.emulator.scenarios if study.emulator else []
-    causes = [each.excluded for each in found.segments if each.excluded and each.excluded.startswith("'region'")]
-    if causes and not held:
-        raise InputError(causes[0])
+    if found.region_faults and not held:
+        raise found.region_faults[0]
     if (absent := in_order(set(feed.scenarios or []) - held - set(emulated))) or not held:
         raise InputError(f"it has no usable run of {', '.join(absent) or 'any scenario'}. Check 'scenarios'.")
     if name == "runs":

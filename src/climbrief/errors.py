@@ -8,6 +8,10 @@ class InputError(Exception):
     """A fault in a config or an input file. Its message names the file or setting, the cause and the remedy."""
 
 
+class RegionError(InputError):
+    """A region that cannot be had from a grid. The request is at fault, and no one file."""
+
+
 def suggest(given: str, known: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest known one, or else all of them."""
     choices = {name.lower(): name for name in known}

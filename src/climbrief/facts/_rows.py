@@ -1,5 +1,4 @@
 import csv
-import re
 from pathlib import Path
 
 
@@ -7,8 +6,3 @@ def rows(module_file: str) -> list[dict[str, str]]:
     """The table that sits beside a module under the same name."""
     with Path(module_file).with_suffix(".csv").open(encoding="utf-8", newline="") as table:
         return list(csv.DictReader(table))
-
-
-def spelling_key(spelling: str) -> str:
-    """What is left of a name without its case and punctuation."""
-    return re.sub(r"[\W_]", "", spelling).lower()

@@ -4,27 +4,18 @@ After the genealogy of Kuma, Bender and Jönsson (2023). Two of its trunks are c
 ECHAM and IFS; and GISS and MRI. A model is known by the stem of its name, so that new versions need no new row.
 """
 
-import re
 from collections.abc import Mapping
 
 from climbrief.facts._rows import rows
+from climbrief.patterns import name_parts, spelling_key
 
-
-def _words(spelling: str) -> list[str]:
-    return re.split(r"[\W_]+", spelling.casefold())
-
-
-def _key(spelling: str) -> str:
-    return "".join(_words(spelling))
-
-
-_STEMS = {_key(stem): row["family"] for row in rows(__file__) for stem in row["stems"].split("|")}
-_FAMILIES = {_key(family): family for family in _STEMS.values()}
+_STEMS = {spelling_key(stem): row["family"] for row in rows(__file__) for stem in row["stems"].split("|")}
+_FAMILIES = {spelling_key(family): family for family in _STEMS.values()}
 
 
 def _listed(model: str) -> str | None:
     """The family of the longest stem that starts the name, or else a later word of it, as after an institute."""
-    words = _words(model)
+    words = name_parts(model)
     for skipped in range(len(words)):
         if stems := list(filter("".join(words[skipped:]).startswith, _STEMS)):
             return _STEMS[max(stems, key=len)]
@@ -39,9 +30,9 @@ def family_of(model: str, extra: Mapping[str, str] | None = None) -> str:
     >>> family_of("ACCESS.ESM1.5"), family_of("Mine"), family_of("Mine", {"mine": "CESM2"})
     ('HadAM', 'Mine', 'CCM')
     """
-    given = {_key(name): family for name, family in (extra or {}).items()}
-    spellings = {_key(family): family for family in sorted(given.values())} | _FAMILIES
-    name = given.get(_key(model), model)
+    given = {spelling_key(name): family for name, family in (extra or {}).items()}
+    spellings = {spelling_key(family): family for family in sorted(given.values())} | _FAMILIES
+    name = given.get(spelling_key(model), model)
     # A relative may itself have been placed by `extra`.
-    name = given.get(_key(name), name)
-    return _FAMILIES.get(_key(name)) or _listed(name) or spellings.get(_key(name), name)
+    name = given.get(spelling_key(name), name)
+    return _FAMILIES.get(spelling_key(name)) or _listed(name) or spellings.get(spelling_key(name), name)

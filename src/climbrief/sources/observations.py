@@ -13,13 +13,14 @@ from climbrief.config.series import Observations
 from climbrief.errors import InputError
 from climbrief.facts.variables import variable
 from climbrief.files import sha256
+from climbrief.patterns import matches
 from climbrief.sources.archive import ANNUAL_ONLY
 from climbrief.sources.readings import InputFile, Segment
 from climbrief.sources.seasons import seasonal_means
 from climbrief.sources.tabular.holders import check_selection, open_holder
 from climbrief.sources.tabular.quantities import Wanted, check_season, misfit, to_segment, unit_of
 from climbrief.sources.tabular.steps import Steps, to_steps
-from climbrief.sources.tabular.traces import Holder, Trace, choose, listed, matches
+from climbrief.sources.tabular.traces import Holder, Trace, choose, listed
 
 # In robust standard deviations of the change from one step to the next. No weather comes near it.
 _SPIKE = 15
@@ -89,7 +90,7 @@ def _from_maps(holder: Holder, product: Observations, wanted: Wanted, region: Re
 
 def _from_series(holder: Holder, product: Observations, wanted: Wanted) -> Segment:
     check_selection([holder], product)
-    defaults = [] if product.chosen else [name for name in holder.candidates if matches(name, holder.provider.values)]
+    defaults = [] if product.chosen else [name for name in holder.candidates if matches(name, *holder.provider.values)]
     names = defaults or [choose(holder, product.chosen, wanted.variable)]
     traces = [trace for name in names for trace in _at_most_one(holder.traces(name), holder.name)]
     if not traces:

@@ -10,16 +10,17 @@ from typing import NamedTuple
 from climbrief.config.base import local
 from climbrief.config.series import ROLES, SeriesSource
 from climbrief.errors import InputError, suggest
-from climbrief.facts.headings import BRACKETED, means, named, words
+from climbrief.facts.headings import BRACKETED, means, named
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS, canonical
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import sha256
+from climbrief.patterns import label_key, labels_in, matches
 from climbrief.sources.readings import InputFile, Reading, Segment
 from climbrief.sources.tabular.holders import check_selection, open_holder
 from climbrief.sources.tabular.quantities import Wanted, check_season, misfit, to_segment, unit_of
 from climbrief.sources.tabular.steps import Steps, joined, to_steps
 from climbrief.sources.tabular.summaries import without_summaries
-from climbrief.sources.tabular.traces import Holder, Trace, choose, listed, matches
+from climbrief.sources.tabular.traces import Holder, Trace, choose, listed
 
 SOLE_MEMBER = "r1"
 _ATTRIBUTES = {
@@ -52,7 +53,7 @@ def read_series(source: SeriesSource, wanted: Wanted) -> Reading:
     for path, holder in zip(paths, holders, strict=True):
         for labels, trace in _labelled(path, holder, source, wanted.variable):
             # A model typed in two ways must not get two votes, or lose its history.
-            key = _Key(*(spellings.setdefault((at, _essence(label)), label) for at, label in enumerate(labels)))
+            key = _Key(*(spellings.setdefault((at, label_key(label)), label) for at, label in enumerate(labels)))
             steps = to_steps(trace, f"'{holder.name}': {_describe(key)}")
             if not steps.monthly:
                 check_season(holder, source.season, wanted)
@@ -76,11 +77,6 @@ def read_series(source: SeriesSource, wanted: Wanted) -> Reading:
         for path, holder in zip(paths, holders, strict=True)
     ]
     return Reading(segments, inputs)
-
-
-def _essence(label: str) -> str:
-    """Case and punctuation are a matter of typing, but signs tell `W` from `W+`, and `+2` from `-2`."""
-    return (words(label) or label) + "".join(re.findall(r"\+|^-|-$", label))
 
 
 def _describe(key: _Key) -> str:
@@ -123,7 +119,7 @@ def _labelled(path: Path, holder: Holder, source: SeriesSource, variable: str) -
     fixed |= {
         role: label for role in ROLES if role not in fixed | carriers and (label := _attribute(holder, role, source))
     }
-    holder.candidates = [name for name in holder.candidates if not matches(name, source.ignore)]
+    holder.candidates = [name for name in holder.candidates if not matches(name, *source.ignore, spelt=canonical)]
     across = None if source.chosen else source.columns or _role_of_columns(holder, {*fixed, *carriers})
     for role in ("scenario", "model"):
         if role not in {*fixed, *carriers, across}:
@@ -140,19 +136,14 @@ def _labelled(path: Path, holder: Holder, source: SeriesSource, variable: str) -
 
 
 def _renamed(label: str, names: dict[str, str]) -> str:
-    return next((new for old, new in names.items() if matches(label, [old])), label)
+    return next((new for old, new in names.items() if matches(label, old, spelt=canonical)), label)
 
 
 def _from_name(path: Path, pattern: str | None) -> dict[str, str]:
     if pattern is None:
         return {}
-    parts = re.split(r"(\{\w+\}|\*)", pattern)
-    expression = "".join(
-        "[^/]*?" if part == "*" else f"(?P<{part[1:-1].lower()}>[^/]+?)" if at % 2 else re.escape(part)
-        for at, part in enumerate(parts)
-    )
-    if found := re.search(f"(?:^|/){expression}$", path.as_posix()):
-        return {role: label for role, label in found.groupdict().items() if role in ROLES}
+    if found := labels_in(path.as_posix(), pattern):
+        return {role: label for role, label in found.items() if role in ROLES}
     raise InputError(f"'file_name' is '{pattern}', which does not fit '{path.name}'. Change it, or narrow 'series'.")
 
 

@@ -6,8 +6,9 @@ from pathlib import PurePath
 
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import HISTORIES, SCENARIOS, canonical
+from climbrief.patterns import spelling_key
 from climbrief.sources.archive.listing import Entry
-from climbrief.sources.archive.names import FIXED_FIELDS, MEMBER, Name, experiment_of, model_key, plain_variable
+from climbrief.sources.archive.names import FIXED_FIELDS, MEMBER, Name, experiment_of, plain_variable
 from climbrief.sources.archive.netcdf import Dataset, Variable, opened
 from climbrief.sources.archive.time_axis import dates_as_named, timed_fields
 from climbrief.sources.calendars import Dates
@@ -81,7 +82,7 @@ def _run(dataset: Dataset, named_member: str) -> tuple[str, str, str]:
 def _identity(dataset: Dataset, header: Header) -> Name:
     named = header.name
     model, experiment, member = _run(dataset, named.member)
-    if model and model_key(model) != model_key(named.model):
+    if model and spelling_key(model) != spelling_key(named.model):
         raise InputError(f"its attributes say that it is from {model}. Rename it, or correct them.")
     if brand := dataset.text("branding_suffix"):
         variable = plain_variable(dataset.text("variable_id"), "", brand, dataset.text("region"))

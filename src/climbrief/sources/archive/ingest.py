@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from climbrief.errors import InputError
+from climbrief.errors import InputError, RegionError
 from climbrief.facts.variables import variable
 from climbrief.files import StrPath
 from climbrief.sources.archive.choice import (
@@ -146,8 +146,8 @@ def _read_copy(
         failures = [f"{names[0]}{' and others' * (len(names) > 1)}: {fault}" for fault, names in faults.items()]
         if not pieces:
             # A fault of the request is the same for every model, and no file is to blame.
-            causes = [fault for fault in faults if fault.startswith("'region'")] or failures
-            yield Outcome(replace(segment, excluded=copy.excluded or "; ".join(causes)))
+            causes = list({str(each[index]): 0 for each in reductions if isinstance(each[index], RegionError)})
+            yield Outcome(replace(segment, excluded=copy.excluded or "; ".join(causes or failures)))
             continue
         segment.notes += failures
         steady = variable(run.name.variable).realm == "atmosphere"

@@ -15,13 +15,13 @@ from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import WORK
+from climbrief.patterns import spelling_key
 from climbrief.sources.archive.names import (
     EXPERIMENTS,
     FIXED_FIELDS,
     MEMBER,
     Name,
     experiment_of,
-    model_key,
     parse,
     version_in,
 )
@@ -50,7 +50,7 @@ class Entry(NamedTuple):
 class Listing:
     archive: Path
     files: dict[str, dict[str, list[Entry]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
-    """By variable, then by `model_key`."""
+    """By variable, then by the `spelling_key` of the model."""
     seen: set[str] = field(default_factory=set)
     """Variables that were passed over."""
     opened: dict[str, list[Name]] = field(default_factory=dict)
@@ -97,7 +97,7 @@ def list_archive(archive: Path, variables: Collection[str], opened: dict[str, li
     versioned = {identity for identity, version in found if version}
     for (identity, version), entry in found.items():
         if version or identity not in versioned:
-            model = UNIDENTIFIED if entry.name.variable == UNIDENTIFIED else model_key(entry.name.model)
+            model = UNIDENTIFIED if entry.name.variable == UNIDENTIFIED else spelling_key(entry.name.model)
             listing.files[entry.name.variable][model].append(entry)
     return listing
 

@@ -83,8 +83,3 @@ def version_in(folder: str) -> str:
     """
     found = filter(None, map(_VERSION.fullmatch, reversed(folder.rsplit("/", 2)[-2:])))
     return next((f"v{version[1] or version[2]}" for version in found), "")
-
-
-def model_key(model: str) -> str:
-    """The same for a model's name and its spelling in a file name, such as CESM1(CAM5) and CESM1-CAM5."""
-    return re.sub(r"[^a-z0-9]", "", model.lower())

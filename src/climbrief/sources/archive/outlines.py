@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from climbrief.arrays import Floats
-from climbrief.errors import InputError
+from climbrief.errors import InputError, RegionError
 from climbrief.facts.regions import AR6_REGIONS
 from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, sine
 
@@ -46,8 +46,8 @@ def _equal_area(shape: Any) -> Any:
 
 @cache
 def _from_file(path: Path) -> Any:
-    def refuse(cause: str) -> InputError:
-        return InputError(f"'region' names '{path.name}', which {cause}")
+    def refuse(cause: str) -> RegionError:
+        return RegionError(f"'region' names '{path.name}', which {cause}")
 
     if path.stat().st_size > LARGEST_FILE:
         raise refuse(f"is above the limit of {LARGEST_FILE >> 20} MiB. Simplify it.")

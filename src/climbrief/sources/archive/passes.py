@@ -7,7 +7,6 @@ files: with each of those as an input, Snakemake would take minutes to find that
 
 import hashlib
 import json
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
@@ -20,9 +19,9 @@ from climbrief.config.selection import Selection
 from climbrief.errors import InputError
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import sha256, write_text
-from climbrief.patterns import matches
+from climbrief.patterns import may_match
 from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, list_archive
-from climbrief.sources.archive.names import Name, model_key
+from climbrief.sources.archive.names import Name
 from climbrief.sources.archive.request import FOLDER, PLAN, Policy, Request
 
 _PASSES_KEPT = 20
@@ -53,9 +52,8 @@ def check_pins(source: ArchiveSource, models: Collection[str]) -> None:
 
 
 def is_chosen(model: str, selection: Selection) -> bool:
-    """Whether the study may want a model that is known only by its `model_key`. In doubt, it is read."""
-    patterns = [re.sub(r"[^a-z0-9*]", "", re.sub(r"\?|\[.*\]", "*", name.lower())) for name in selection.models or "*"]
-    return model == UNIDENTIFIED or matches(model_key(model), *patterns)
+    """Whether the study may want a model that is known only by its `spelling_key`. In doubt, it is read."""
+    return model == UNIDENTIFIED or may_match(model, *(selection.models or "*"))
 
 
 def region_files(region: dict[str, Any] | None) -> list[str]:

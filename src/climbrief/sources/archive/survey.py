@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from climbrief.config.archive import ArchiveSource
 from climbrief.config.feed import Feed
 from climbrief.config.selection import Selection
-from climbrief.errors import InputError
+from climbrief.errors import InputError, RegionError
 from climbrief.facts.units import conversion
 from climbrief.facts.variables import variable
 from climbrief.sources.archive import ANNUAL_ONLY
@@ -35,6 +35,7 @@ class Survey:
     """The model, experiment and member of each run that will be read."""
     problems: list[str] = field(default_factory=list)
     """Exclusions, repairs and gaps, a line each."""
+    region_faults: list[RegionError] = field(default_factory=list)
     files: int = 0
     bytes: int = 0
     cells: dict[str, int] = field(default_factory=dict)
@@ -80,6 +81,7 @@ def _add(found: Survey, run: Run, request: Request, geography: Geography) -> Seg
             cells, remarks = _region_on_grid(copy.files[0], request, geography)
         except InputError as fault:
             faults.append((f"{model} {name}", str(fault)))
+            found.region_faults += [fault] if isinstance(fault, RegionError) else []
             continue
         steps, gaps = _coverage(copy)
         notes = [*copy.notes, *(note for header in copy.files for note in header.notes), *gaps]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.errors import InputError
+from climbrief.errors import InputError, RegionError
 from climbrief.sources.archive.coordinates import read_grid
 from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, Rectilinear, sine, unit_vectors, wrapped
 from climbrief.sources.archive.listing import Entry
@@ -38,8 +38,8 @@ class Weights:
     """The share of the region that these cells make up."""
 
 
-def empty_region(what: str) -> InputError:
-    return InputError(f"'region' overlaps {what}. Widen it, or take the nearest: {{point: {{lat: ..., lon: ...}}}}.")
+def empty_region(what: str) -> RegionError:
+    return RegionError(f"'region' overlaps {what}. Widen it, or take the nearest: {{point: {{lat: ..., lon: ...}}}}.")
 
 
 class Geography:
@@ -106,9 +106,9 @@ class Geography:
         if surface == "all" or (ocean and surface == "ocean"):
             return 1.0
         if ocean:
-            raise InputError("'region' asks for land, where an ocean variable has no values. Remove 'surface'.")
+            raise RegionError("'region' asks for land, where an ocean variable has no values. Remove 'surface'.")
         if (land := self._field(grid, "sftlf")) is None:
-            raise InputError(f"'region' asks for {surface} only, and no sftlf fits its grid. Add one.")
+            raise RegionError(f"'region' asks for {surface} only, and no sftlf fits its grid. Add one.")
         # Some are fractions, though labelled as percentages.
         share = (land / (100 if land.max() > 1.01 else 1)).clip(0, 1)
         return share if surface == "land" else 1 - share
@@ -206,12 +206,12 @@ def _nearest(grid: Grid, usable: Mask, point: dict[str, float], notes: list[str]
     target = unit_vectors(np.array(point["lat"]), np.array(point["lon"]))
     chords = np.linalg.norm(unit_vectors(grid.lat, grid.lon) - target[:, None], axis=0)
     if not usable.any():
-        raise InputError("'region' asks for the nearest cell, and none has values.")
+        raise RegionError("'region' asks for the nearest cell, and none has values.")
     cell = int(np.where(usable, chords.round(12), np.inf).argmin())
     distance = 2 * _EARTH_RADIUS_KM * np.arcsin(min(chords[cell] / 2, 1))
     cell_size = 0 if grid.areas is None else _EARTH_RADIUS_KM * np.sqrt(grid.areas.max())
     if distance > max(_FARTHEST_CELL_KM, 1.5 * cell_size):
-        raise InputError(f"'region' is {distance:.0f} km from the nearest cell with values. Check the point's signs.")
+        raise RegionError(f"'region' is {distance:.0f} km from the nearest cell with values. Check the point's signs.")
     return Weights(np.array([cell]), np.ones(1), [*notes, f"the nearest cell is {distance:.0f} km from the point"])
 
 

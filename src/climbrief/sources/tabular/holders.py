@@ -6,7 +6,9 @@ from pathlib import Path
 from climbrief.config.series import Layout
 from climbrief.errors import InputError
 from climbrief.facts.headings import named
-from climbrief.sources.tabular.traces import Holder, listed, matches
+from climbrief.facts.scenarios import canonical
+from climbrief.patterns import matches
+from climbrief.sources.tabular.traces import Holder, listed
 
 _NETCDF_SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 
@@ -33,7 +35,7 @@ def check_selection(holders: list[Holder], layout: Layout) -> None:
             label for holder in holders if (name := named(key, holder.held)) for label in holder.held[name]
         )
         for pattern in patterns:
-            if held and not any(matches(label, [pattern]) for label in held):
+            if held and not any(matches(label, pattern, spelt=canonical) for label in held):
                 raise InputError(
                     f"'select' asks for the {key} '{pattern}', and there is none. Use one of: {listed(held)}."
                 )

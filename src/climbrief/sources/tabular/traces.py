@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +12,7 @@ from climbrief.facts.headings import means, named
 from climbrief.facts.magnitudes import variable_called
 from climbrief.facts.providers import Provider
 from climbrief.facts.scenarios import canonical
-from climbrief.sources.tabular.numbers import is_number, to_number
+from climbrief.patterns import matches
 
 
 @dataclass
@@ -60,19 +59,6 @@ class Holder(Protocol):
         """In a record of one value a year, the years that other columns mark as not whole, and how."""
 
 
-def matches(label: str, patterns: Iterable[str]) -> bool:
-    """Whether a label is one of those that a user typed.
-
-    >>> matches("001", ["1"]), matches("SSP2-4.5", ["ssp245"]), matches("CMIP5", ["cmip6*"])
-    (True, True, False)
-    """
-
-    def key(text: str) -> str:
-        return f"{to_number(text, '.'):.7g}" if is_number(text) and "," not in text else canonical(text).lower()
-
-    return any(fnmatchcase(key(label), key(pattern).replace("[", "[[]")) for pattern in patterns)
-
-
 def listed(names: Iterable[str], most: int = 30) -> str:
     distinct = list(dict.fromkeys(names))
     return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if len(distinct) > most else "")
@@ -87,7 +73,7 @@ def selected(
         if name is None:
             raise InputError(f"'select' names '{key}', which '{origin}' does not have. {suggest(key, labels)}")
         held = list(dict.fromkeys(labels[name]))
-        wanted = {label for label in held if matches(label, patterns)}
+        wanted = {label for label in held if matches(label, *patterns, spelt=canonical)}
         kept &= np.fromiter((label in wanted for label in labels[name]), bool, size)
     return kept
 
