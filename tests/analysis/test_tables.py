@@ -1,5 +1,7 @@
 import json
 import re
+import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,10 +9,12 @@ import pytest
 import xarray as xr
 from scipy.stats import norm
 
-from climbrief.analysis import Evidence, study_tables
+from climbrief.analysis import Evidence, study_results, study_tables
 from climbrief.config.study import Statistics
 from climbrief.errors import InputError
 from climbrief.layout import PIPELINE
+from climbrief.results.schema import TABLES
+from climbrief.results.study import Results
 from climbrief.tables import read_table, write_table
 
 YEARS = np.arange(1950, 2101)
@@ -227,3 +231,23 @@ def test_a_pathway_starts_from_the_calibrated_present_and_not_from_the_models_me
 def test_one_term_of_sea_level_is_not_calibrated_on_a_gauge(variable):
     evidence = Evidence(ensemble(), observed(gauge=0.7), instruments={"gauge": "tide_gauge"})
     assert not tables_of(evidence, variable=variable)["projections"]["used_observations"].any()
+
+
+def test_results_are_saved_whole_and_alike_each_time(tmp_path):
+    settings = Statistics(variable="tas", horizons=[2050], thresholds=[2], planning={})
+    results = study_results(Evidence(ensemble(), observed(low=0.8, high=0.9)), settings)
+    results.save(tmp_path / "first.nc")
+    time.sleep(1)  # HDF5 can stamp its objects with the second.
+    results.save(tmp_path / "second.nc")
+    assert (tmp_path / "first.nc").read_bytes() == (tmp_path / "second.nc").read_bytes()
+    loaded = Results.load(tmp_path / "first.nc")
+    assert replace(loaded, arrays={}) == replace(results, arrays={})
+    for name in TABLES:
+        pd.testing.assert_frame_equal(loaded.table(name), results.table(name), check_exact=True, obj=name)
+
+
+def test_the_last_horizon_is_the_one_whose_middle_comes_last():
+    settings = Statistics(variable="tas", horizons=[2090, 2030, [2071, 2100]], planning={})
+    results = study_results(Evidence(ensemble(5)), settings)
+    assert results.horizons[-1].label == results.table("projections")["horizon"].iloc[-1] == "2090"
+    assert results.table("planning").set_index("role")["horizon"]["room"] == "2090"

@@ -10,7 +10,7 @@ import xarray as xr
 
 from climbrief.config.archive import Box
 from climbrief.config.series import Observations
-from climbrief.config.study import Quantity
+from climbrief.config.study import Measurement
 from climbrief.ensemble.observations import Observing, observe, write_observations
 from climbrief.errors import InputError
 
@@ -28,7 +28,7 @@ def load(tmp_path):
             path.write_text(title + table.to_csv(index=False), encoding="cp1252")
         else:
             table.to_netcdf(path)
-        return observe(Observations(path=path, **settings), Quantity(**{"variable": "tas"} | (of or {})))
+        return observe(Observations(path=path, **settings), Measurement(**{"variable": "tas"} | (of or {})))
 
     return write_and_read
 
@@ -175,7 +175,7 @@ def test_maps_are_averaged_over_the_region(tmp_path, offset, years):
     field = maps(offset)
     field.loc[{"time": "1990-05-01", "lat": [15, 45], "lon": 15}] = np.nan
     field.to_netcdf(tmp_path / "maps.nc")
-    product, quantity = Observations(path=tmp_path / "maps.nc"), Quantity(variable="tas")
+    product, quantity = Observations(path=tmp_path / "maps.nc"), Measurement(variable="tas")
     areas = np.diff(np.sin(np.radians([0, 30, 60])))
     record = observe(product, quantity, Box(lat=(0, 60), lon=(0, 90)))
     assert_ramp(record, years, slope=0.001 * np.average([15, 45], weights=areas))

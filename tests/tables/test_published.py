@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from climbrief.config.series import Observations, SeriesSource
-from climbrief.config.study import Quantity
+from climbrief.config.study import Measurement
 from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
 from climbrief.sources.series import read_series
@@ -161,7 +161,7 @@ RECORDS = [
     ("name", "variable", "settings", "reference", "tolerance"), RECORDS, ids=[row[0] for row in RECORDS]
 )
 def test_records(data, name, variable, settings, reference, tolerance):
-    record = observe(Observations(path=data / name, **settings), Quantity(variable=variable))
+    record = observe(Observations(path=data / name, **settings), Measurement(variable=variable))
     expected = reference(data / name)
     assert record.years.tolist() == expected.index.tolist()
     np.testing.assert_allclose(record.values, expected - expected.loc[1995:2014].mean(), atol=tolerance)
@@ -179,4 +179,4 @@ def test_records(data, name, variable, settings, reference, tolerance):
 )
 def test_refusals(data, name, quantity, message):
     with pytest.raises(InputError, match=message):
-        observe(Observations(path=data / name), Quantity(**quantity))
+        observe(Observations(path=data / name), Measurement(**quantity))

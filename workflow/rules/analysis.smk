@@ -2,11 +2,8 @@
 
 from climbrief.config.study import Statistics
 from climbrief.provenance import without_folders
-
-STATISTICS = """
-    runs notes models projections pathways exceedance model_exceedance timing variance variance_by_year entropy
-    entropy_split divergence validation hindcast backtest sensitivity contributions planning signposts
-""".split()
+from climbrief.results.notes import SENTENCES
+from climbrief.results.schema import EXPORTED
 
 
 def ledgers(wildcards):
@@ -27,14 +24,17 @@ def evidence(wildcards):
         found["terms"] = f"{WORK}/{wildcards.study}/components.csv"
     if study.emulator:
         found["emulated"] = f"{results}/emulated.nc"
+        found["skill"] = f"{results}/tables/emulator_skill.csv"
     return found | ledgers(wildcards)
 
 
 rule analyse:
     input:
         unpack(evidence),
+        wording=SENTENCES,
     output:
-        **{table: f"results/{{study}}/tables/{table}.csv" for table in STATISTICS},
+        **{table: f"results/{{study}}/tables/{table}.csv" for table in EXPORTED},
+        results="results/{study}/results.nc",
     log:
         f"{LOGS}/{{study}}/analyse.log",
     params:

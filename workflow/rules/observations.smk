@@ -1,7 +1,7 @@
 # Observational products to changes from the study's baseline.
 
 from climbrief.config.series import Observations
-from climbrief.config.study import Quantity
+from climbrief.config.study import Measurement
 from climbrief.facts.variables import variable
 
 
@@ -23,7 +23,7 @@ def observed_products(name):
 def observing(wildcards):
     study = STUDIES[wildcards.study]
     products = [part(product, Observations) for product in observed_products(wildcards.study)]
-    return part(study, Quantity) | study.model_dump(mode="json", include={"region"}) | {"observations": products}
+    return part(study, Measurement) | study.model_dump(mode="json", include={"region"}) | {"observations": products}
 
 
 def observed_files(wildcards):

@@ -1,6 +1,7 @@
 """The cube and the observations to the tables."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import pandas as pd
 import xarray as xr
@@ -11,22 +12,67 @@ from climbrief.analysis.evidence import Evidence
 from climbrief.analysis.frames import no_rows
 from climbrief.analysis.headline import headline
 from climbrief.config.study import Statistics
+from climbrief.facts.quantities import quantity
+from climbrief.facts.variables import GLOBAL_ONLY
 from climbrief.files import StrPath
+from climbrief.notes import Note
+from climbrief.results.notes import RunEntry, StudyNote
+from climbrief.results.schema import EXPORTED, TABLES
+from climbrief.results.study import Results
+from climbrief.stats.blending import blend
 from climbrief.tables import write_table
 
-__all__ = ["Evidence", "study_tables", "write_tables"]
+__all__ = ["Evidence", "study_results", "study_tables", "write_tables"]
 
 
 def study_tables(evidence: Evidence, settings: Statistics) -> dict[str, pd.DataFrame]:
     """The statistics of a study, by the name of their table. Raises `InputError` if the evidence cannot give them."""
+    results = study_results(evidence, settings)
+    return {name: results.table(name) for name in TABLES}
+
+
+def study_results(evidence: Evidence, settings: Statistics) -> Results:
     # Where these happen to be installed, they compile for longer than all the sums take, and change the last digits.
     with xr.set_options(use_numbagg=False, use_bottleneck=False):  # type: ignore[no-untyped-call]
-        return _tables(Basis(evidence, settings))
+        basis = Basis(evidence, settings)
+        tables = _tables(basis)
+    measured = quantity(settings.variable, basis.anomaly.attrs.get("units", ""))
+    if measured.kind == "sea_level":
+        is_global = settings.variable == "zostoga" or bool(basis.runs_remarking(GLOBAL_ONLY))
+        measured = quantity("zostoga") if is_global and not basis.components else measured
+        measured = replace(measured, partial=not basis.components, is_global=is_global)
+    if evidence.products is not None:
+        tables["products"] = evidence.products.to_dataframe("anomaly").reset_index()
+        tables["observations"] = blend(pd.DataFrame(evidence.products.T.to_pandas())).rename("anomaly").reset_index()
+    if evidence.skill is not None:
+        tables["emulator_skill"] = evidence.skill
+    notes = tuple(StudyNote(topic, "remark", {"text": text}) for topic, text in tables.pop("notes").to_numpy())
+    runs = tuple(
+        RunEntry(
+            scenario,
+            model,
+            member,
+            status == "used",
+            tuple(Note(text) for text in reason.split("; ") if text),
+            emulated,
+        )
+        for scenario, model, member, status, reason, emulated in tables.pop("runs").to_numpy()
+    )
+    return Results.of_tables(
+        tables,
+        quantity=measured,
+        horizons=tuple(settings.horizons),
+        runs=runs,
+        notes=notes,
+        instruments=evidence.instruments,
+    )
 
 
 def write_tables(evidence: Evidence, settings: Statistics, targets: Mapping[str, StrPath]) -> None:
-    for name, table in study_tables(evidence, settings).items():
-        write_table(table, targets[name])
+    results = study_results(evidence, settings)
+    results.save(targets["results"])
+    for name in EXPORTED:
+        write_table(results.table(name), targets[name])
 
 
 def _tables(basis: Basis) -> dict[str, pd.DataFrame]:

@@ -132,7 +132,7 @@ class Basis:
     @cached_property
     def last_year(self) -> int:
         """The last year that most models of the furthest horizon reach, so that a path does not end on a handful."""
-        furthest = max(self.settings.horizons, key=lambda span: span[1])
+        furthest = self.settings.horizons[-1]
         reaching = window_means(self.anomaly, [furthest]).notnull().any("horizon")
         n_runs = (self.anomaly.notnull() & reaching).any("member").sum(["scenario", "model"])
         last = int(n_runs["year"][n_runs > n_runs.max() / 2].max())

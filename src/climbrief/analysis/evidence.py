@@ -31,6 +31,8 @@ class Evidence:
     """The quantiles of the terms that turn sterodynamic change into total rise."""
     emulated: xr.DataArray | None = None
     """As in emulated.nc."""
+    skill: pd.DataFrame | None = None
+    """The emulator's, on scenarios held out."""
     runs: pd.DataFrame | None = None
     """The account of the runs so far. By default, each run in `anomaly` is used without remark."""
     notes: list[tuple[str, str]] = field(default_factory=list)
@@ -57,6 +59,7 @@ def load_evidence(files: Mapping[str, StrPath]) -> Evidence:
         units={product["name"]: product["unit"] for product in described},
         components=read_table(files["terms"]) if "terms" in files else None,
         emulated=cube("emulated") if "emulated" in files else None,
+        skill=read_table(files["skill"]) if "skill" in files else None,
         runs=pd.DataFrame(ledger("runs")["runs"]),
         notes=[(topic, note) for role, topic in topics.items() for note in ledger(role).get("notes", [])],
     )

@@ -35,7 +35,7 @@ def planning_table(
         rule.check(settings.horizons, list(quantiles["scenario"].to_numpy()))
     except ValueError as fault:
         raise InputError(str(fault)) from None
-    far = rule.room.horizon or max(settings.horizons, key=sum)
+    far = rule.room.horizon or settings.horizons[-1]
     near = rule.build.horizon or _near_horizon(settings.horizons, far)
     falls = bool(np.nanmedian(quantiles.sel(horizon=period_label(far))) < 0) and settings.variable != "sea_level"
     end_of_range = round((1 - settings.coverage) / 2 if falls else (1 + settings.coverage) / 2, 9)

@@ -21,7 +21,7 @@ from pydantic import (
 from climbrief.errors import suggest
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import VARIABLES
-from climbrief.periods import Span
+from climbrief.periods import Period
 
 T = TypeVar("T")
 
@@ -92,7 +92,7 @@ def local(file: Path | Remote) -> Path:
     return file
 
 
-def _years(value: Any) -> Span:
+def _years(value: Any) -> Period:
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
     years = re.split(r"\s*(?:-|–|to|,)\s*", text.strip())
     if len(years) not in (1, 2) or not all(re.fullmatch(r"\d{4}", year) for year in years):
@@ -100,10 +100,10 @@ def _years(value: Any) -> Span:
     first, last = int(years[0]), int(years[-1])
     if first > last:
         raise ValueError(f"the period runs backwards. Write it as [{last}, {first}].")
-    return first, last
+    return Period(first, last)
 
 
-Period = Annotated[Span, BeforeValidator(_years)]
+Years = Annotated[Period, BeforeValidator(_years)]
 
 
 WHOLE_YEAR = tuple(range(1, 13))

@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from climbrief.config.base import Period, ScenarioName, Settings
+from climbrief.config.base import ScenarioName, Settings, Years
 from climbrief.periods import Span, period_label
 
 
 class Level(Settings):
     """One planning level."""
 
-    horizon: Period | None = None
+    horizon: Years | None = None
     """One of the study's horizons. By default, for `build` the one nearest 2050 bar the last, and else the last."""
     scenario: ScenarioName | None = None
     """One of the study's scenarios. By default, the one that asks most."""

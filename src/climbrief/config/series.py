@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from climbrief.config.base import File, Lowercase, OneOrMore, Period, Season, Settings
+from climbrief.config.base import File, Lowercase, OneOrMore, Season, Settings, Years
 from climbrief.facts.units import series_conversion
 from climbrief.facts.variables import variable as facts_of
 
@@ -96,7 +96,7 @@ class Observations(Layout):
     """A table, a NetCDF series or gridded NetCDF."""
     name: str | None = Field(default=None, max_length=120)
     """What the brief calls it. By default the provider's name for it, or the file's."""
-    relative_to: Period | None = None
+    relative_to: Years | None = None
     """The years that the values are changes from. A record that is relative to the baseline need not cover it."""
     last_year: int | None = None
     """The last whole year, in place of what the file suggests. Later years are left out."""

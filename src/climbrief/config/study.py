@@ -13,11 +13,11 @@ from climbrief.config.base import (
     Fraction,
     Lowercase,
     OneOrMore,
-    Period,
     ScenarioName,
     Season,
     Settings,
     VariableName,
+    Years,
 )
 from climbrief.config.brief import Voice
 from climbrief.config.emulator import Emulator
@@ -28,20 +28,21 @@ from climbrief.config.series import Layout, Observations, SeriesSource
 from climbrief.config.synthetic import SyntheticSource
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
+from climbrief.periods import Period, chronological
 
 
-class Quantity(Settings):
+class Measurement(Settings):
     """What is measured, for models and observations alike."""
 
     variable: VariableName
     """`tas`, `pr`, `sea_level`, or another CF variable."""
     season: Season = Field(default=WHOLE_YEAR, json_schema_extra={"shown": "annual"})
     """`annual`, initials such as `DJF`, or a list of months. It belongs to the year in which it ends."""
-    baseline: Period | None = (1995, 2014)
+    baseline: Years | None = Period(1995, 2014)
     """The years that changes are measured from. `null` if the values are changes already."""
 
 
-class Assembly(Quantity, Selection):
+class Assembly(Measurement, Selection):
     """What decides `ensemble.nc`, beside the source."""
 
     scenarios: OneOrMore[ScenarioName] | None = Field(default=None, min_length=1)
@@ -65,10 +66,10 @@ class Bins(Settings):
         return self
 
 
-class Statistics(Quantity):
+class Statistics(Measurement):
     """What decides the tables, beside the ensemble and the observations."""
 
-    horizons: Annotated[OneOrMore[Period], AfterValidator(lambda spans: sorted(set(spans)))] = Field(min_length=1)
+    horizons: Annotated[OneOrMore[Years], AfterValidator(chronological)] = Field(min_length=1)
     """Each a single year, or `[first, last]` for the mean of a window."""
     thresholds: Annotated[OneOrMore[float], AfterValidator(lambda levels: sorted(set(levels)))] = []
     """Changes in K, m or %. A negative one is passed by falling below it."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from climbrief.config.archive import Region
 from climbrief.config.series import Observations
-from climbrief.config.study import Quantity
+from climbrief.config.study import Measurement
 from climbrief.ensemble.baselines import covers, level
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
@@ -20,14 +20,14 @@ from climbrief.stats.blending import OFFSET_YEARS, blend
 from climbrief.tables import write_table
 
 
-class Observing(Quantity):
+class Observing(Measurement):
     """What decides the observations' tables."""
 
     observations: list[Observations]
     region: Region | None = None
 
 
-def observe(product: Observations, quantity: Quantity, region: Region | None = None) -> Record:
+def observe(product: Observations, quantity: Measurement, region: Region | None = None) -> Record:
     """A product as changes from the baseline, in K, m or %."""
     baseline, in_percent = quantity.baseline, variable(quantity.variable).in_percent
     changes = baseline is None or product.relative_to is not None

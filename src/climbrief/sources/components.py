@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
-from climbrief.config.base import Period
+from climbrief.config.base import Years
 from climbrief.errors import InputError, suggest
 from climbrief.facts.components import ADDED, REFERENCE, component
 from climbrief.facts.headings import BRACKETED, bare, means
@@ -119,7 +119,7 @@ def _metres(cell: str) -> float:
 
 
 def _baseline(cell: str) -> str:
-    return period_label(TypeAdapter(Period).validate_python(cell) if cell else REFERENCE)
+    return period_label(TypeAdapter(Years).validate_python(cell) if cell else REFERENCE)
 
 
 def _parts(table: Table, sheet: str | None) -> Iterator[pd.DataFrame]:

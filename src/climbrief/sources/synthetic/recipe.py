@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from climbrief.config.archive import Region
 from climbrief.config.base import ScenarioName
-from climbrief.config.study import Quantity
+from climbrief.config.study import Measurement
 from climbrief.config.synthetic import Synthetic, SyntheticSource
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
@@ -22,7 +22,7 @@ LAST_OBSERVED_YEAR = 2024
 LAST_YEAR = 2100
 
 
-class Recipe(Quantity):
+class Recipe(Measurement):
     source: SyntheticSource
     region: Region
     scenarios: list[ScenarioName] | None = None

@@ -1,0 +1,44 @@
+"""What the reader should know about a study and its runs, as codes with their values."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+
+from climbrief.layout import TEMPLATES
+from climbrief.notes import Note
+
+SENTENCES = TEMPLATES / "notes.toml"
+
+
+@cache
+def _sentences() -> dict[str, str]:
+    return tomllib.loads(SENTENCES.read_text(encoding="utf-8"))
+
+
+def worded(code: str, **values: str | int | float) -> Note:
+    return Note(_sentences()[code].format(**values), code)
+
+
+@dataclass(frozen=True)
+class StudyNote:
+    topic: str
+    code: str
+    values: dict[str, str | int | float] = field(default_factory=dict)
+    """For its sentence. A note that the reader of a file has worded already has that as `text`."""
+
+    @property
+    def text(self) -> str:
+        return str(self.values.get("text") or worded(self.code, **self.values).text)
+
+
+@dataclass(frozen=True)
+class RunEntry:
+    """What became of one run."""
+
+    scenario: str
+    model: str
+    member: str
+    used: bool = True
+    notes: tuple[Note, ...] = ()
+    """Why it is excluded, and any repair, gap or horizon missed."""
+    emulated: bool = False

@@ -1,0 +1,62 @@
+"""The one list of a study's tables. docs/outputs.md explains their columns."""
+
+from typing import NamedTuple
+
+
+class Layout(NamedTuple):
+    columns: list[str]
+    needs: str | None
+    """A row in which this is empty is no row."""
+
+
+def _table(columns: str, needs: str | None = None) -> Layout:
+    return Layout(columns.split() + ["emulated"] * ("scenario" in columns.split()), needs)
+
+
+TABLES = {
+    "runs": _table("scenario model member status reason"),
+    "observations": _table("year anomaly", "anomaly"),
+    "products": _table("product year anomaly", "anomaly"),
+    "notes": _table("topic detail"),
+    "models": _table("horizon scenario model family weight n_members mean sd unit", "mean"),
+    "projections": _table(
+        "horizon scenario n_models median lower upper raw_median raw_lower raw_upper kind guarantee used_observations "
+        "outside_models model_share split",
+        "median",
+    ),
+    "pathways": _table("year scenario median lower upper", "median"),
+    "exceedance": _table(
+        "horizon scenario threshold probability raw_probability model_min model_max n_passing n_models",
+        "raw_probability",
+    ),
+    "model_exceedance": _table("horizon scenario threshold model probability", "probability"),
+    "timing": _table("event scenario other_scenario threshold median lower upper last_year", "last_year"),
+    "variance": _table("horizon source variance share share_lower share_upper"),
+    "variance_by_year": _table("year source variance share", "variance"),
+    "entropy": _table(
+        "horizon scenario total aleatoric epistemic epistemic_fraction model_share epistemic_lower epistemic_upper "
+        "total_bits aleatoric_bits epistemic_bits bin_width",
+        "total",
+    ),
+    "entropy_split": _table("horizon source nats bits share"),
+    "divergence": _table("horizon scenario model entropy kl outlier", "kl"),
+    "validation": _table(
+        "horizon scenario method coverage width interval_score coverage_lower coverage_upper n_models n_families",
+        "coverage",
+    ),
+    "hindcast": _table("year observed predicted lower upper in_baseline"),
+    "backtest": _table("method chosen half_width n_years years_needed n_tested coverage"),
+    "sensitivity": _table("horizon scenario variant subject n_models median lower upper shift", "shift"),
+    "contributions": _table("horizon scenario component median lower upper", "median"),
+    "planning": _table("role horizon scenario quantile level", "level"),
+    "signposts": _table("year window level protects_until lead_time", "level"),
+    "emulator_skill": _table("held_out method chosen n_models rmse coverage"),
+}
+
+EXPORTED = [name for name in TABLES if name not in ("emulator_skill", "observations", "products")]
+"""Those that the analysis writes as CSV. The others are written by the stage that makes them."""
+
+ROW_ORDER = (
+    "location", "product", "row", "horizon", "year", "scenario", "threshold", "model", "source", "component", "method",
+)  # fmt: skip
+"""The dimensions of the arrays, from the one that changes most slowly down a table. `row` counts a ragged list."""

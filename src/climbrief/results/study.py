@@ -1,0 +1,77 @@
+"""`Results`, its file `results.nc`, and the tables that are exported from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import pandas as pd
+import xarray as xr
+from pydantic import ConfigDict, TypeAdapter
+
+from climbrief.facts.quantities import Quantity
+from climbrief.files import StrPath, atomic
+from climbrief.periods import Period
+from climbrief.results.notes import RunEntry, StudyNote
+from climbrief.results.schema import ROW_ORDER, TABLES
+
+_ATTRIBUTES = {"title": "Results of a climbrief study", "climbrief_format": 1}
+
+
+@dataclass(frozen=True)
+class Results:
+    __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)
+
+    quantity: Quantity
+    horizons: tuple[Period, ...]
+    """In order of time."""
+    arrays: Mapping[str, xr.Dataset] = field(default_factory=dict)
+    """By the name of their table, for those that apply."""
+    runs: tuple[RunEntry, ...] = ()
+    notes: tuple[StudyNote, ...] = ()
+    instruments: Mapping[str, str | None] = field(default_factory=dict)
+    """What each observational product measures, where that is in doubt."""
+
+    @classmethod
+    def of_tables(cls, tables: Mapping[str, pd.DataFrame], **fields: Any) -> Self:
+        """From rows in place of arrays."""
+        return cls(arrays={name: listed(table) for name, table in tables.items() if len(table)}, **fields)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """A row for each combination of labels, led by `location` if the study has several."""
+        columns, needs = TABLES[name]
+        if name == "runs":
+            return pd.DataFrame([_run_row(run) for run in self.runs], columns=columns)
+        if name == "notes":
+            return pd.DataFrame([(note.topic, note.text) for note in self.notes], columns=columns)
+        if (arrays := self.arrays.get(name)) is None:
+            return pd.DataFrame(columns=columns)
+        table = arrays.to_dataframe(sorted(arrays.dims, key=ROW_ORDER.index)).reset_index()
+        table = table.dropna(subset=needs, ignore_index=True) if needs else table
+        table = table[["location"] * ("location" in table) + columns]
+        return table.astype({column: int for column in columns if column.startswith("n_")})
+
+    def save(self, target: StrPath) -> None:
+        """A group for each table, and all else as JSON in the attribute `study`."""
+        study = TypeAdapter(Results).dump_json(self, exclude={"arrays"}).decode()
+        groups = {"/": xr.Dataset(attrs=_ATTRIBUTES | {"study": study}), **self.arrays}
+        with atomic(target) as partial:
+            xr.DataTree.from_dict(groups).to_netcdf(partial, engine="netcdf4")
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Results":
+        with xr.open_datatree(path, engine="netcdf4") as tree:
+            arrays = {name: group.to_dataset().load() for name, group in tree.children.items()}
+            return replace(TypeAdapter(Results).validate_json(tree.attrs["study"]), arrays=arrays)
+
+
+def listed(table: pd.DataFrame) -> xr.Dataset:
+    """A table whose rows make no grid, along the dimension `row`."""
+    texts = table.select_dtypes(include=["str"]).columns
+    return xr.Dataset(
+        {name: ("row", cells.fillna("").to_numpy(str) if name in texts else cells) for name, cells in table.items()}
+    )
+
+
+def _run_row(run: RunEntry) -> tuple[str, str, str, str, str, bool]:
+    reason = "; ".join(note.text for note in run.notes)
+    return run.scenario, run.model, run.member, "used" if run.used else "excluded", reason, run.emulated
