@@ -14,7 +14,8 @@ from climbrief.analysis.components import load_components, window_means
 from climbrief.layout import PIPELINE, SNAKEFILE
 from climbrief.sources.components import read_components
 from climbrief.stats.calibration import PROBABILITIES
-from climbrief.stats.components import WARMING_CORRELATION, read_off, total
+from climbrief.stats.components import WARMING_CORRELATION, total
+from climbrief.stats.quantiles import read_off
 from climbrief.tables import read_table
 
 WORKBOOKS = {"New York": "psmsl_id_12", "global": "global"}

@@ -10,7 +10,8 @@ from climbrief.analysis.components import Components, load_components
 from climbrief.analysis.sea_level import comparable, contributions
 from climbrief.sources.components import read_components
 from climbrief.stats.cases import ERROR_MEMORY
-from climbrief.stats.components import added_moments, quantile_weights, total
+from climbrief.stats.components import added_moments, total
+from climbrief.stats.quantiles import quantile_weights
 
 GRID = (np.arange(2000) + 0.5) / 2000
 LEVELS = [0.05, 0.17, 0.5, 0.83, 0.95]

@@ -13,7 +13,7 @@ from climbrief.facts.components import ADDED
 from climbrief.facts.scenarios import in_order
 from climbrief.periods import Span, period_label
 from climbrief.sources.component_checks import EVERY_SCENARIO
-from climbrief.stats.components import quantile_weights
+from climbrief.stats.quantiles import quantile_weights
 
 # A straight line back from the table's start errs by about 1 mm a year, which is too much for a longer reach.
 LONGEST_REACH_BACK = 15

@@ -12,7 +12,8 @@ from climbrief.facts.components import ADDED
 from climbrief.periods import Span
 from climbrief.stats.calibration import marks
 from climbrief.stats.cases import ERROR_MEMORY
-from climbrief.stats.components import WARMING_CORRELATION, as_noise, read_off, total, without_terms
+from climbrief.stats.components import WARMING_CORRELATION, as_noise, total, without_terms
+from climbrief.stats.quantiles import read_off
 
 CONTRIBUTIONS = ["horizon", "scenario", "component", "median", "lower", "upper"]
 _UNSEEN_KINDS = {"tide_gauge": (), "altimetry": ("land",)}

@@ -9,10 +9,10 @@ from scipy.special import ndtr, ndtri, stdtrit
 from climbrief.periods import Span, period_label
 from climbrief.stats._arrays import Array
 from climbrief.stats.cases import prepare
-from climbrief.stats.components import quantile_weights
 from climbrief.stats.forecast import Forecast, Forecaster
 from climbrief.stats.mixture import mixture_quantiles
 from climbrief.stats.observed import trend_is_outside
+from climbrief.stats.quantiles import quantile_weights
 from climbrief.stats.response import Method, estimate_response
 from climbrief.stats.slices import over_extra_dimensions
 from climbrief.stats.weights import family_weights

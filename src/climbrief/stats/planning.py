@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from climbrief.stats.components import read_off
+from climbrief.stats.quantiles import read_off
 
 
 def planning_level(quantiles: xr.DataArray, *, quantile: float) -> xr.DataArray:
