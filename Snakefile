@@ -3,6 +3,7 @@
 from snakemake.utils import min_version
 
 from climbrief.layout import CONFIG, PIPELINE
+from climbrief.workflow.supervision import supervise
 
 min_version("9.27")
 
@@ -26,15 +27,10 @@ include: "workflow/rules/analysis.smk"
 include: "workflow/rules/report.smk"
 
 
-# Compute nodes often have no internet, and the rest are too short to be worth a place in the queue.
-localrules:
-    download,
-    read_components,
-    provenance,
-    index,
-
-
 rule all:
     default_target: True
     input:
         report_targets(),
+
+
+supervise(workflow, listed=published(), unwanted={name: left_by_an_emulator(name) for name in STUDIES})

@@ -4,12 +4,13 @@ import glob
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 # Study names cannot start with a dot, so this never collides with one.
 WORK = Path("results/.work")
+LINKS = WORK / ".links"
 
 StrPath = str | os.PathLike[str]
 
@@ -37,12 +38,6 @@ def write_text(target: StrPath, text: str) -> None:
 
 def write_json(target: StrPath, content: object) -> None:
     write_text(target, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
-
-
-def stamps(paths: Iterable[StrPath]) -> list[list[int]]:
-    """The size and time of each of the user's files. Snakemake alone misses a file replaced by an older one."""
-    states = [Path(path).stat() for path in paths if not Path(path).is_relative_to(WORK)]
-    return [[state.st_size, state.st_mtime_ns] for state in states]
 
 
 def sha256(path: StrPath) -> str:

@@ -1,4 +1,4 @@
-"""A digest of the library code behind a script, so that Snakemake reruns a job when that code changes."""
+"""A digest of the library code behind a script, so that a job runs again when that code changes."""
 
 import ast
 import hashlib
@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
+from climbrief.layout import PACKAGE
 
 
 @cache
 def fingerprint(script: Path) -> str:
-    """Covers the script, all of climbrief that it imports, and the data files named after those modules.
+    """Covers the script, all of climbrief that it imports, and those modules' data.
 
-    Comments and layout do not count.
+    Comments, docstrings and layout do not count.
     """
     digests: dict[Path, str] = {}
     waiting = [script]
@@ -28,19 +28,32 @@ def fingerprint(script: Path) -> str:
 @cache
 def _inspect(module: Path) -> tuple[str, list[Path]]:
     tree = ast.parse(module.read_bytes())
+    names = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [line for line in node.body if not _is_docstring(line)]
+        elif isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names += [f"{node.module}.{alias.name}" for alias in node.names]
     digest = hashlib.sha256(ast.dump(tree).encode())
-    for data in sorted(module.parent.glob(f"{module.stem}.*")):
-        if data != module:
-            digest.update(data.read_bytes())
-    stems = [_PACKAGE.parent.joinpath(*name.split(".")) for name in _imports(tree) if name.startswith("climbrief.")]
+    for data in _data(module):
+        digest.update(data.read_bytes())
+    # Importing a module runs the `__init__` of each package above it.
+    paths = [Path(*name.split(".")[1:]) for name in names if name.startswith("climbrief.")]
+    stems = {PACKAGE / stem for path in paths for stem in (path, *path.parents[:-1])}
     candidates = [file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py")]
     return digest.hexdigest(), [file for file in candidates if file.is_file()]
 
 
-def _imports(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+def _is_docstring(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)
+
+
+def _data(module: Path) -> Iterator[Path]:
+    """The files beside a module that bear its name, and those that bear no module's, in folders too."""
+    for entry in sorted(module.parent.iterdir()):
+        owner = entry.with_suffix(".py")
+        is_code = entry == owner or entry.name.startswith((".", "__")) or entry.name == "pipeline"
+        if not is_code and not (entry / "__init__.py").exists() and (owner == module or not owner.exists()):
+            yield from filter(Path.is_file, [entry, *sorted(entry.rglob("*"))])

@@ -1,37 +1,73 @@
-"""How the workflow's jobs share a folder, and how they end when their input is at fault."""
+"""How a job's outputs reach results/, and how it ends when its input is at fault."""
 
 import errno
-import fcntl
-import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from climbrief.errors import InputError
-from climbrief.files import WORK
+from climbrief.files import LINKS, WORK, StrPath
+from climbrief.workflow.receipts import publish, recipe
+from climbrief.workflow.turns import turn
 
 FAULT_PREFIX = "climbrief: "
 LOGS = WORK / "logs"
+STAGES = WORK / ".stages"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def explained(snakemake: Any) -> Iterator[None]:
-    """Leave an input fault in the job's log without a traceback. The workflow prints it as its last words."""
-    log = Path(snakemake.log[0])
-    log.write_text("")
+    """The body of every script. In it `snakemake.output` names scratch files, which are published if it succeeds.
+
+    An input fault is left in the job's log without a traceback. The workflow prints it as its last words.
+    """
+    log, inputs, outputs = Path(snakemake.log[0]), snakemake.input, snakemake.output
     try:
-        yield
+        with _in_turn() as software:
+            log.write_text("")
+        made_by = recipe(software[snakemake.rule], snakemake.params, inputs)
+        with staged(outputs) as stage:
+            snakemake.input = type(inputs)(inputs, custom_map=_unlinked)
+            snakemake.output = type(outputs)(outputs, custom_map=lambda file: str(stage / file))
+            yield
+            with _in_turn():
+                publish(stage, outputs, made_by, inputs)
     except InputError as fault:
         study = snakemake.wildcards.get("study")
-        log.write_text(f"{FAULT_PREFIX}{f'studies.{study}: ' if study else ''}{fault}\n", encoding="utf-8")
+        with _in_turn():
+            log.write_text(f"{FAULT_PREFIX}{f'studies.{study}: ' if study else ''}{fault}\n", encoding="utf-8")
         sys.exit(1)
     except OSError as failure:
-        if failure.errno not in _NO_ROOM:
+        if failure.errno in _NO_ROOM:
+            sys.exit(f"{FAULT_PREFIX}results/ cannot be written: {failure.strerror}. Make room, and run again.")
+        with _in_turn():
             raise
-        sys.exit(f"{FAULT_PREFIX}results/ cannot be written: {failure.strerror}. Make room, and run again to resume.")
+
+
+@contextmanager
+def staged(outputs: Iterable[StrPath]) -> Iterator[Path]:
+    """A scratch folder that stands for the working directory."""
+    STAGES.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=STAGES, ignore_cleanup_errors=True) as stage:
+        for output in outputs:
+            Path(stage, output).parent.mkdir(parents=True, exist_ok=True)
+        yield Path(stage)
+
+
+@contextmanager
+def _in_turn() -> Iterator[dict[str, str]]:
+    with turn() as software:
+        if not software:
+            sys.exit(f"{FAULT_PREFIX}a later run has begun in this folder, so this job of an earlier one is dropped.")
+        yield software
+
+
+def _unlinked(file: str) -> str:
+    return str(Path(file).readlink()) if Path(file).is_relative_to(LINKS) else file
 
 
 def faults_since(time: float) -> list[str]:
@@ -39,15 +75,3 @@ def faults_since(time: float) -> list[str]:
     recent = [log for log in sorted(LOGS.rglob("*.log")) if log.stat().st_mtime >= int(time)]
     texts = dict.fromkeys(log.read_text(encoding="utf-8") for log in recent)
     return [text for text in texts if text.startswith(FAULT_PREFIX)]
-
-
-def hold_lock() -> None:
-    """Keep other runs out of results/ for as long as this process lives."""
-    WORK.mkdir(parents=True, exist_ok=True)
-    try:
-        fcntl.flock(os.open(WORK / "lock", os.O_RDWR | os.O_CREAT, 0o666), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise InputError("another run is writing results/ in this folder. Wait for it, or stop it.") from None
-    except OSError:
-        # Some cluster file systems have no locks. Files are still written whole.
-        return

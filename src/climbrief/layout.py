@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 # A wheel carries them inside the package; a checkout has them at its root.
-PIPELINE = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
+PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = PIPELINE / "Snakefile"
 TEMPLATES = PIPELINE / "templates"
 # Relative: the user's under the working directory, the demo under PIPELINE.

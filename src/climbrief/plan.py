@@ -1,8 +1,10 @@
 """What the Snakefile needs from a config: studies whose files are all local paths, and each rule's part of them."""
 
 import glob
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from pydantic import BaseModel
 from climbrief.config.base import Remote
 from climbrief.config.loading import refusal, validate
 from climbrief.config.study import Config
-from climbrief.files import WORK
+from climbrief.files import LINKS, WORK
 
 DOWNLOADS = WORK / "downloads"
 
@@ -67,7 +69,25 @@ def part(settings: BaseModel, group: type[BaseModel]) -> dict[str, Any]:
 
 def files_of(settings: Any) -> list[str]:
     """Every path among some settings, for a rule's `input`."""
-    return [str(path) for path in _paths(settings)]
+    paths = list(_paths(settings))
+    beside = [part for path in paths if path.suffix.lower() == ".shp" for part in _shapefile_parts(path)]
+    return [_nameable(path) for path in paths + beside]
+
+
+def _shapefile_parts(path: Path) -> list[Path]:
+    parts = path.parent.glob(f"{glob.escape(path.stem)}.*")
+    return sorted(part for part in parts if part.suffix.lower() in (".dbf", ".shx", ".prj", ".cpg"))
+
+
+def _nameable(path: Path) -> str:
+    """Snakemake reads `{x}` and `<x>` as placeholders, and has no escape. It gets a link, and the job gets the file."""
+    if not re.search("[{<]", str(path)):
+        return str(path)
+    link = LINKS / hashlib.sha256(bytes(path.absolute())).hexdigest()[:16]
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(path.absolute())
+    return str(link)
 
 
 def _paths(value: Any) -> Iterator[Path]:

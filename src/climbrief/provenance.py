@@ -4,7 +4,9 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
+from functools import cache
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,9 @@ from pydantic import BaseModel
 from climbrief.errors import InputError
 from climbrief.files import StrPath, write_json
 
-_PACKAGES = ("climbrief", "snakemake", "numpy", "scipy", "xarray", "pandas", "netCDF4", "h5py", "matplotlib", "typst")
+READING_PACKAGES = ("numpy", "scipy", "xarray", "pandas", "netCDF4", "h5py", "cftime", "shapely", "openpyxl")
 _EMULATOR_PACKAGES = ("jax", "equinox", "optax")
+PACKAGES = ("climbrief", "snakemake", *READING_PACKAGES, "matplotlib", "typst", *_EMULATOR_PACKAGES)
 _ACKNOWLEDGEMENT = (
     "We acknowledge the World Climate Research Programme, whose Working Group on Coupled Modelling coordinates CMIP. "
     "We thank the modelling groups for producing and sharing their output, the Earth System Grid Federation (ESGF) "
@@ -30,6 +33,12 @@ def publication_date(configured: date | None) -> str | None:
     if not epoch.isdigit():
         raise InputError(f"SOURCE_DATE_EPOCH is '{epoch}'. Set it to whole seconds since 1970, or unset it.")
     return datetime.fromtimestamp(int(epoch), UTC).date().isoformat()
+
+
+@cache
+def versions(packages: tuple[str, ...]) -> dict[str, str]:
+    """Of those that are installed."""
+    return {name: found.version for name in packages for found in islice(metadata.distributions(name=name), 1)}
 
 
 def without_folders(settings: Any) -> Any:
@@ -60,11 +69,11 @@ def write_provenance(
     ]
     synthetic = config["source"].get("synthetic")
     seeded = {"statistics": config, "synthetic": synthetic, "emulator": config["emulator"]}
-    packages = _PACKAGES + (_EMULATOR_PACKAGES if config["emulator"] else ())
+    packages = tuple(name for name in PACKAGES if config["emulator"] or name not in _EMULATOR_PACKAGES)
     provenance = {
         "date": date,
         "config": config,
-        "packages": {name: metadata.version(name) for name in packages},
+        "packages": versions(packages),
         "seeds": {purpose: settings["seed"] for purpose, settings in seeded.items() if settings},
         "inputs": inputs,
         "citations": list(dict.fromkeys(file["citation"] for file in inputs if file["citation"])),

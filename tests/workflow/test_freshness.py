@@ -130,8 +130,8 @@ CHANGES = {
     "baseline": (setting(baseline=[1981, 2010]), {"assemble", "observe"} | TABLES),
     "title": (setting(title="Another"), BRIEF),
     "template": (edit_a_template, {"brief", "index"}),
-    "library": (edit_the_statistics, TABLES - {"provenance"}),
-    "facts": (edit_a_table_of_facts, TABLES - {"provenance"}),
+    "library": (edit_the_statistics, TABLES),
+    "facts": (edit_a_table_of_facts, TABLES),
     "comment": (edit_a_comment, set()),
 }
 

@@ -39,7 +39,6 @@ rule analyse:
         f"{LOGS}/{{study}}/analyse.log",
     params:
         settings=settings(Statistics),
-        code=code("analyse.py"),
     script:
         "../../scripts/analyse.py"
 
@@ -53,6 +52,8 @@ def provenance_record(wildcards):
 
 rule provenance:
     input:
+        # It names the settings and the versions that made the tables, so it never stands without them.
+        rules.analyse.output,
         unpack(ledgers),
     output:
         "results/{study}/provenance.json",
@@ -60,6 +61,5 @@ rule provenance:
         f"{LOGS}/{{study}}/provenance.log",
     params:
         record=provenance_record,
-        code=code("provenance.py"),
     script:
         "../../scripts/provenance.py"

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from climbrief.config.archive import ArchiveSource
 from climbrief.plan import DOWNLOADS
-from climbrief.sources.archive.passes import digest_file, plan_passes, region_files, request_of, save_plan, saved_plan
+from climbrief.sources.archive.passes import digest_file, plan_passes, request_of, save_plan, saved_plan
 
 # A job on a cluster reads the Snakefile again, and must not list the archive again.
 if workflow.is_main_process:
@@ -47,8 +47,8 @@ for pass_name, work in ARCHIVES.get("passes", {}).items():
         resources:
             mem_mb=lambda wildcards, attempt: 1000 * 3 ** (attempt - 1),
             runtime=reading_minutes(work),
-        params:
-            code=code("read_model.py"),
+            # Not the rule's name, which a module changes; nor in `params`, where a new name would rerun the job.
+            reading_pass=pass_name,
         script:
             "../../scripts/read_model.py"
 
@@ -60,7 +60,7 @@ def synthetic_request(wildcards):
 rule read_synthetic:
     input:
         archive=f"{WORK}/{{study}}/synthetic/archive",
-        outline=lambda wildcards: region_files(synthetic_request(wildcards)["region"]),
+        outline=lambda wildcards: files_of(FEEDS[wildcards.study][wildcards.feed].region),
     output:
         f"{WORK}/{{study}}/synthetic-readings/{{feed}}.reading",
     log:
@@ -71,6 +71,5 @@ rule read_synthetic:
         runtime=lambda wildcards, attempt: 10 * attempt,
     params:
         request=synthetic_request,
-        code=code("read_synthetic.py"),
     script:
         "../../scripts/read_synthetic.py"

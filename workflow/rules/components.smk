@@ -3,7 +3,7 @@
 
 def components_file(wildcards):
     """The study's own, or else the synthetic one."""
-    return str(STUDIES[wildcards.study].components or f"{WORK}/{wildcards.study}/synthetic/components.csv")
+    return files_of(STUDIES[wildcards.study].components) or f"{WORK}/{wildcards.study}/synthetic/components.csv"
 
 
 rule read_components:
@@ -14,9 +14,8 @@ rule read_components:
         ledger=f"{WORK}/{{study}}/components.json",
     log:
         f"{LOGS}/{{study}}/read_components.log",
+    localrule: True
     params:
         synthetic=lambda wildcards: STUDIES[wildcards.study].components is None,
-        stamps=lambda wildcards: stamps([components_file(wildcards)]),
-        code=code("read_components.py"),
     script:
         "../../scripts/read_components.py"

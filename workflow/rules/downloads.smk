@@ -11,6 +11,7 @@ rule download:
     wildcard_constraints:
         sha256="[0-9a-f]{64}",
         name="[^/]+",
+    localrule: True  # Compute nodes often have no internet.
     params:
         url=lambda wildcards: PLAN.urls[wildcards.sha256],
     script:

@@ -13,6 +13,11 @@ for emulated_study in (name for name, study in STUDIES.items() if study.emulator
         )
 
 
+def left_by_an_emulator(study):
+    files = [] if STUDIES[study].emulator else ["emulated.nc", "tables/emulator_skill.csv"]
+    return [f"results/{study}/{file}" for file in files]
+
+
 def driver_feeds(study):
     return {name: feed for name, feed in FEEDS[study].items() if name != "runs"}
 
@@ -52,7 +57,6 @@ rule train_emulator:
         training=lambda wildcards: part(STUDIES[wildcards.study].emulator, Training),
         drivers=driver_layout,
         baseline=lambda wildcards: STUDIES[wildcards.study].baseline,
-        code=code("train_emulator.py"),
     script:
         "../../scripts/train_emulator.py"
 
@@ -74,6 +78,5 @@ rule emulate:
     params:
         request=emulation_request,
         drivers=driver_layout,
-        code=code("emulate.py"),
     script:
         "../../scripts/emulate.py"

@@ -24,6 +24,5 @@ rule assemble:
     params:
         settings=settings(Assembly),
         source=source_facts,
-        code=code("assemble.py"),
     script:
         "../../scripts/assemble.py"

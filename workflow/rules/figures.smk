@@ -24,6 +24,5 @@ rule figures:
         f"{LOGS}/{{study}}/figures.log",
     params:
         look=lambda wildcards: Look.of(STUDIES[wildcards.study]).model_dump(mode="json"),
-        code=code("figures.py"),
     script:
         "../../scripts/figures.py"

@@ -1,5 +1,7 @@
 # Observational products to changes from the study's baseline.
 
+from datetime import date
+
 from climbrief.config.series import Observations
 from climbrief.config.study import Measurement
 from climbrief.facts.variables import variable
@@ -41,7 +43,7 @@ rule observe:
         f"{LOGS}/{{study}}/observe.log",
     params:
         settings=observing,
-        stamps=lambda wildcards: stamps(observed_files(wildcards)),
-        code=code("observe.py"),
+        # An annual value for the current year is a part year.
+        year=date.today().year,
     script:
         "../../scripts/observe.py"

@@ -56,7 +56,6 @@ rule summary:
         f"{LOGS}/{{study}}/summary.log",
     params:
         subject=lambda wildcards: part(Subject.of(wildcards.study, STUDIES[wildcards.study]), Subject),
-        code=code("summary.py"),
     script:
         "../../scripts/summary.py"
 
@@ -74,8 +73,6 @@ rule brief:
         f"{LOGS}/{{study}}/brief.log",
     params:
         voice=settings(Voice),
-        stamps=lambda wildcards: stamps(voice_files(wildcards)),
-        code=code("brief.py"),
     script:
         "../../scripts/brief.py"
 
@@ -101,7 +98,6 @@ rule index:
         "results/index.html",
     log:
         f"{LOGS}/index.log",
-    params:
-        code=code("index.py"),
+    localrule: True
     script:
         "../../scripts/index.py"

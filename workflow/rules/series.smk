@@ -17,7 +17,5 @@ rule read_series:
     params:
         source=lambda wildcards: part(series_source(wildcards), SeriesSource),
         wanted=lambda wildcards: STUDIES[wildcards.study].wanted_from(wildcards.feed),
-        stamps=lambda wildcards: stamps(files_of(series_source(wildcards))),
-        code=code("read_series.py"),
     script:
         "../../scripts/read_series.py"

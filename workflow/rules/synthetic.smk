@@ -15,6 +15,5 @@ rule synthesise:
         f"{LOGS}/{{study}}/synthesise.log",
     params:
         settings=settings(Recipe),
-        code=code("synthesise.py"),
     script:
         "../../scripts/synthesise.py"

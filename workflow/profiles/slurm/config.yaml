@@ -21,6 +21,7 @@ groups:
   - synthesise=ensemble
   - assemble=ensemble
   - analyse=report
+  - provenance=report
   - summary=report
   - figures=report
   - brief=report

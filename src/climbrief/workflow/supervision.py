@@ -1,0 +1,144 @@
+"""Makes Snakemake go by the receipts, for every rule of climbrief's.
+
+By itself, Snakemake takes an output for fresh when `.snakemake/` has no record of it, empties a folder that is an
+output, and runs no `onstart` or `onerror` of a module. No setting changes that, so three of its methods are wrapped.
+"""
+
+import atexit
+import json
+import shutil
+import sys
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from snakemake.dag import DAG
+from snakemake.io import _IOFile
+from snakemake.jobs import Job
+
+from climbrief.errors import InputError
+from climbrief.files import WORK
+from climbrief.fingerprint import fingerprint
+from climbrief.jobs import FAULT_PREFIX, STAGES, faults_since, staged
+from climbrief.plan import DOWNLOADS
+from climbrief.provenance import PACKAGES, READING_PACKAGES, versions
+from climbrief.workflow.receipts import RECEIPTS, is_stale, publish, recipe, withdraw
+from climbrief.workflow.turns import TOKEN, take_turn, turn
+
+_INDEX = Path("results/index.html")
+_EARLIER = WORK / "earlier"
+
+
+def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Sequence[str]]) -> None:
+    """Call this from the Snakefile. `listed` are the index's links; `unwanted` are, by study, outputs to remove."""
+    home = Path(str(workflow.current_basedir)).resolve()
+    update_needrun: Any = DAG.update_needrun
+    remove: Any = _IOFile.remove
+    older_than_script: Any = Job.outputs_older_than_script_or_notebook
+
+    @cache
+    def script(rule: Any) -> Path | None:
+        """None for the rules of a workflow that has this one as a module."""
+        path = Path(str(rule.basedir), rule.script).resolve() if rule and rule.script else None
+        return path if path and path.parent == home / "scripts" else None
+
+    @cache
+    def software(rule: Any) -> str:
+        # A new typesetter is no reason to read an archive again.
+        packages = READING_PACKAGES if all(Path(file).is_relative_to(WORK) for file in rule.output) else PACKAGES
+        return json.dumps([fingerprint(script(rule)), versions(packages)])
+
+    def is_due(job: Any) -> bool:
+        wanted = recipe(software(job.rule), job.params, job.input)
+        # A download is known by its checksum, and there may be no network to fetch it again.
+        return any(is_stale(file, wanted) for file in job.output if not Path(file).is_relative_to(DOWNLOADS))
+
+    def begin() -> str | None:
+        refusal = _begin(tuple((rule.name, software(rule)) for rule in workflow.rules if script(rule)), tuple(listed))
+        workflow.envvars.update([] if refusal else [TOKEN])
+        return refusal
+
+    async def update_by_receipts(dag: Any, *arguments: Any, **options: Any) -> None:
+        jobs = [job for job in dag.jobs if script(job.rule) and not dag.finished(job) and workflow.is_main_process]
+        is_real = jobs and workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+        refusal = begin() if is_real else None
+        await update_needrun(dag, *arguments, **options)
+        if stale := [job for job in jobs if not dag.needrun(job) and is_due(job)]:
+            dag.forcefiles.update(file for job in stale for file in job.output)
+            await update_needrun(dag, *arguments, **options)
+        if is_real and (due := [job for job in jobs if dag.needrun(job)]):
+            if refusal:
+                sys.exit(refusal)
+            for study in {job.wildcards.get("study") for job in due} & set(unwanted):
+                _clear_unreceipted(study, [file for rule in workflow.rules if script(rule) for file in rule.output])
+                for output in unwanted[study]:
+                    withdraw(output)
+
+    async def remove_by_receipt(file: Any, *arguments: Any, **options: Any) -> None:
+        if not script(file.rule) or file.endswith(".log"):
+            return await remove(file, *arguments, **options)  # type: ignore[no-any-return]
+        if workflow.is_main_process and (refusal := begin()):
+            sys.exit(refusal)
+        with turn() as is_latest:
+            if is_latest:
+                withdraw(str(file))
+        return None
+
+    async def unless_fingerprinted(job: Any) -> AsyncIterator[Any]:
+        if not script(job.rule):
+            async for file in older_than_script(job):
+                yield file
+
+    DAG.update_needrun = update_by_receipts
+    _IOFile.remove = remove_by_receipt
+    Job.outputs_older_than_script_or_notebook = unless_fingerprinted
+
+
+@cache
+def _begin(software: tuple[tuple[str, str], ...], listed: tuple[str, ...]) -> str | None:
+    """Once in a run. Gives the reason, if it may not write."""
+    try:
+        take_turn(dict(software))
+    except InputError as fault:
+        return f"{FAULT_PREFIX}{fault}"
+    except OSError as failure:
+        return f"{FAULT_PREFIX}results/ cannot be written: {failure.strerror}. Mend that, and run again to resume."
+    shutil.rmtree(STAGES, ignore_errors=True)
+    # At exit, so that the faults come after Snakemake's own account of the failure.
+    atexit.register(lambda since: sys.stderr.writelines(f"\n{fault}" for fault in faults_since(since)), time.time())
+    if _INDEX.exists():
+        atexit.register(_list_what_stands, listed)
+    return None
+
+
+def _list_what_stands(listed: Sequence[str]) -> None:
+    """After a failed or a partial run, the index has the briefs that are whole."""
+    if _INDEX.exists():
+        return
+    from climbrief.report.index import write_index
+
+    broken = {Path(file).parent for file in listed if not Path(file).exists()}
+    if whole := [file for file in listed if Path(file).parent not in broken]:
+        with staged([_INDEX]) as stage:
+            write_index(whole, stage / _INDEX)
+            publish(stage, [_INDEX], "part", whole)
+
+
+def _clear_unreceipted(study: str, outputs: Sequence[Any]) -> None:
+    """Results of 0.1.0, or from before `.work` was deleted, go by their names. They may be edited, so they are kept."""
+    folder = Path("results", study)
+    if (RECEIPTS / folder).exists() or not any((folder / name).exists() for name in ("ensemble.nc", "provenance.json")):
+        return
+    named = [Path(file.apply_wildcards({"study": study})) for file in outputs if file.get_wildcard_names() == {"study"}]
+    described = folder / "figures/figures.json"
+    figures = json.loads(described.read_bytes()) if described.exists() else []
+    drawn = [described.with_name(name + suffix) for name in figures for suffix in (".svg", ".png", ".csv")]
+    earlier = _EARLIER / time.strftime("%Y-%m-%d-%H%M%S")
+    withdraw(_INDEX)
+    for file in filter(Path.is_file, [_INDEX, *reversed(named), *drawn, described]):
+        if not file.is_relative_to(WORK):
+            (earlier / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(file, earlier / file)
+    print(f"Nothing records how {folder} was made. Its results are now in {earlier}.", file=sys.stderr)
