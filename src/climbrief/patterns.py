@@ -1,7 +1,7 @@
 """Names as people type them: in any letter case, with `*`, and with labels such as `{model}` in a file's name."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from functools import cache
 
@@ -58,15 +58,17 @@ def may_match(name: str, *patterns: str) -> bool:
     return any(fnmatchcase(spelling_key(name), pattern) for pattern in loose)
 
 
-def labels_in(path: str, pattern: str) -> dict[str, str] | None:
+def labels_in(path: str, pattern: str, words: Collection[str] = ()) -> dict[str, str] | None:
     """What the marks of a `file_name` setting stand for at the end of a path. None if it does not fit.
+
+    The labels among `words` hold no underscore.
 
     >>> labels_in("runs/ssp245/tas_CESM2.nc", "{scenario}/*_{Model}.nc")
     {'scenario': 'ssp245', 'model': 'CESM2'}
     """
-    expression = "".join(
-        "[^/]*?" if part == "*" else f"(?P<{part[1:-1].lower()}>[^/]+?)" if at % 2 else re.escape(part)
-        for at, part in enumerate(re.split(r"(\{\w+\}|\*)", pattern))
-    )
-    found = re.search(f"(?:^|/){expression}$", path)
+    parts = re.split(r"(\{\w+\}|\*)", pattern)
+    parts[::2] = map(re.escape, parts[::2])
+    marks = [mark[1:-1].lower() for mark in parts[1::2]]
+    parts[1::2] = [f"(?P<{mark}>[^/{'_' * (mark in words)}]+?)" if mark else "[^/]*?" for mark in marks]
+    found = re.search(f"(?:^|/){''.join(parts)}$", path)
     return found.groupdict() if found else None

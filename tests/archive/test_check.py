@@ -22,7 +22,7 @@ def checked(folder, source=None, **settings):
         ({"baseline": [1850, 1900]}, "'baseline' is 1850-1900"),
         ({"horizons": 2100}, "'horizons' has 2100, which no run covers: the data span 2011-2018"),
         ({"exclude": {"model": "N", "reason": "hot"}}, "'exclude' names the model 'N'"),
-        ({"source": {"versions": {"model": "N", "version": "v1"}}}, "'versions' pins the model 'N'"),
+        ({"source": {"versions": {"model": "N", "version": "v1"}}}, "'versions' has .*model: N"),
     ],
 )
 def test_what_would_stop_a_run_is_refused(tmp_path, settings, message):

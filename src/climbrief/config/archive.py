@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from climbrief.config.base import File, Lowercase, OneOrMore, ScenarioName, Settings
+from climbrief.config.values import FileName, Values
 from climbrief.errors import suggest
 from climbrief.facts.regions import AR6_REGIONS
 
@@ -14,8 +15,8 @@ from climbrief.facts.regions import AR6_REGIONS
 class Pin(Settings):
     """A version to read in place of the newest. Names may hold `*`."""
 
-    version: str = Field(pattern=r"^[vV]?\d+$")
-    """The version, as in the folder's name: `v20190710`."""
+    version: str = Field(pattern=r"^[vV]?\d+(\.\d+)*$")
+    """The version, as in the folder's name or at the end of the file's: `v20190710`, `v1.1`."""
     model: str
     """The model."""
     experiment: ScenarioName = "*"
@@ -30,7 +31,7 @@ class Denial(Settings):
     file: str = "*"
     """The file's name."""
     version: str = "*"
-    """The version, as in the folder's name."""
+    """The version, as in the folder's name or at the end of the file's."""
     tracking_id: str = "*"
     """The file's `tracking_id`."""
     reason: str
@@ -43,11 +44,13 @@ class Denial(Settings):
         return self
 
 
-class ArchiveSource(Settings):
-    """A folder of CMIP-style NetCDF."""
+class ArchiveSource(Values):
+    """A folder of gridded model output, in NetCDF."""
 
     archive: Annotated[Path, AfterValidator(Path.expanduser)]
     """The folder, or an intake-esm catalogue."""
+    file_name: FileName | None = None
+    """Labels in names that are not CMIP's or CORDEX's, as in `{model}_{member}_w5e5_{scenario}_*.nc`."""
     corrected: bool = False
     """Sea level only: `zos` has its ocean mean removed, and both terms their drift, already."""
     versions: OneOrMore[Pin] = []
@@ -231,6 +234,6 @@ def _longitude(degrees: float) -> str:
     return f"{abs(east):g}°{'' if east % 180 == 0 else 'E' if east > 0 else 'W'}"
 
 
-def region_settings(region: Region | CoarseGrid) -> dict[str, Any]:
-    """A region as plain values, which is how the jobs take it. The globe is `{}`."""
+def region_settings(region: Region | CoarseGrid) -> Any:
+    """A region as plain values, which is how the jobs take it: a `Place`. The globe is `{}`."""
     return {} if region == "global" else region.model_dump(mode="json", exclude_defaults=True)

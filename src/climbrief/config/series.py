@@ -3,9 +3,10 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from climbrief.config.base import File, Lowercase, OneOrMore, Season, Settings, Years
+from climbrief.config.base import File, Lowercase, OneOrMore, Years
+from climbrief.config.values import FileName, Values
 from climbrief.facts.units import series_conversion
 from climbrief.facts.variables import variable as facts_of
 
@@ -16,11 +17,9 @@ Instrument = Annotated[
 ]
 
 
-class Layout(Settings):
+class Layout(Values):
     """Where a table or a NetCDF file keeps its values. Most files need none of this but `units`."""
 
-    units: str | None = None
-    """The unit of the values, where the file does not state it."""
     column: str | None = None
     """The column of values, where there are several. For month columns such as `Tave01`, what they share: `Tave`."""
     variable: str | None = None
@@ -29,14 +28,10 @@ class Layout(Settings):
     """The column or coordinate of years or dates, if its name is unusual."""
     select: dict[str, OneOrMore[str]] = {}
     """Keep only what has these labels, by column or coordinate: `{mip_era: CMIP6}`. Labels may hold `*`."""
-    season: Season | None = None
-    """The season that the values stand for, where the file has one value a year and the study has a season."""
     sheet: str | None = None
     """The sheet, where a workbook has several."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where numbers such as `1,234` leave it in doubt."""
-    missing: OneOrMore[str] = []
-    """Codes for a missing value, beyond the usual ones."""
     citation: str | None = None
     """How the brief credits the data."""
 
@@ -67,7 +62,7 @@ class SeriesSource(Layout):
     """The same for the model."""
     member: str | None = None
     """The same for the member. Without one, each model has the one member `r1`."""
-    file_name: str | None = None
+    file_name: FileName | None = None
     """Labels in the files' names, as in `*_{model}_{scenario}.nc`. With `/` it takes in folders too."""
     labels: dict[Annotated[Literal["scenario", "model", "member"], Lowercase], str] = {}
     """Labels that the files do not give, as in `{scenario: ssp245}`."""
@@ -79,14 +74,6 @@ class SeriesSource(Layout):
     """New names for scenarios, models or members, as in `{CanESM5-p1: CanESM5}`. Old names may hold `*`."""
     corrected: bool | None = None
     """Sea level only: whether drift is removed already. True for a plain `sea_level` series."""
-
-    @field_validator("file_name")
-    @classmethod
-    def _has_fields(cls, pattern: str | None) -> str | None:
-        names = re.findall(r"\{(\w+)\}", pattern or "")
-        if pattern and (not names or len(set(names)) < len(names)):
-            raise ValueError(f"'{pattern}' must mark each label once. Write it like '*_{{model}}_{{scenario}}.nc'.")
-        return pattern
 
 
 class Observations(Layout):

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
-from climbrief.patterns import matches
 from climbrief.sources.archive.headers import Header, read_header
 from climbrief.sources.archive.listing import Entry
-from climbrief.sources.archive.names import experiment_of
+from climbrief.sources.archive.names import experiment_of, version_order
 from climbrief.sources.archive.request import Policy
+from climbrief.sources.archive.rules import concerns, denies, version_of
 from climbrief.sources.archive.spans import spans
 
 RunKey = tuple[str, str, str]
@@ -64,7 +64,7 @@ def experiments_for(scenarios: list[str] | None) -> set[str]:
 def grids_by_member(entries: Iterable[Entry]) -> dict[tuple[str, str], Counter[str]]:
     """For each variable and member, how many experiments are on each grid."""
     found: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for name in {entry.name._replace(table="", dates="") for entry in entries}:
+    for name in {entry.name._replace(table="", dates="", layer=None) for entry in entries}:
         found[name.variable, name.member][name.grid] += name.experiment not in CONTROLS
     return found
 
@@ -99,44 +99,24 @@ def _years(files: list[Header]) -> set[int]:
     return {year for year in years if year <= _LAST_YEAR_NEEDED or files[0].name.experiment in CONTROLS}
 
 
-def _denial(header: Header, policy: Policy) -> str | None:
-    for rule in policy.deny:
-        if (
-            matches(header.file_name, rule["file"])
-            and matches(header.entry.version.removeprefix("v"), rule["version"].lower().removeprefix("v"))
-            and matches(header.tracking_id.removeprefix("hdl:"), rule["tracking_id"].removeprefix("hdl:"))
-        ):
-            return rule["reason"]
-    return None
-
-
-def _pin(header: Header, policy: Policy) -> str | None:
-    name = header.name
-    for pin in policy.versions:
-        is_model = matches(name.model, pin["model"]) or matches(header.entry.name.model, pin["model"])
-        if is_model and matches(name.experiment, pin["experiment"]) and matches(name.member, pin["member"]):
-            return "v" + pin["version"].lower().removeprefix("v")
-    return None
-
-
 def _one_version(headers: list[Header], label: str, frequency: str, policy: Policy) -> Copy:
     copy = Copy(label, frequency, [])
     versions: dict[str, list[Header]] = defaultdict(list)
     denied: dict[str, list[str]] = defaultdict(list)
     for header in headers:
-        if reason := _denial(header, policy):
-            denied[reason].append(f"{header.file_name} {header.entry.version}".strip())
+        if rule := next((rule for rule in policy.deny if denies(rule, header.entry, header.tracking_id)), None):
+            denied[rule["reason"]].append(f"{header.file_name} {header.entry.version}".strip())
         else:
             versions[header.entry.version].append(header)
     for reason, names in denied.items():
         copy.notes.append(
             f"{names[0]}{f' and {len(names) - 1} more files are' if names[1:] else ' is'} denied: {reason}"
         )
-    pin = _pin(headers[0], policy)
+    pin = next((version_of(pin) for pin in policy.versions if any(concerns(pin, each.entry) for each in headers)), None)
     if pin and pin not in versions:
         copy.excluded = f"is pinned to {pin}, but has only {', '.join(filter(None, versions)) or 'no version'}"
     elif versions:
-        by_age = sorted(versions, key=lambda version: int(version[1:] or -1))
+        by_age = sorted(versions, key=version_order)
         chosen = pin or by_age[-1]
         copy.files = [header for header in versions[chosen] if not header.fault]
         copy.notes += [f"{header.file_name}: {header.fault}" for header in versions[chosen] if header.fault]
@@ -154,8 +134,10 @@ def _incomplete(newest: str, versions: dict[str, list[Header]]) -> str | None:
         lacking = sorted(_years(files) - held)
         trimmed = held and lacking and lacking[0] > max(held) and len(lacking) <= _YEARS_A_VERSION_MAY_TRIM
         if lacking and not trimmed:
-            name = files[0].name
-            pin = f"{{model: {name.model}, experiment: {name.experiment}, member: {name.member}, version: {version}}}"
-            remedy = f"Complete it, or add {pin} to the source's 'versions'" if version else "Complete it"
+            name = files[0].entry.name
+            run = f"model: {name.model}, experiment: {experiment_of(name.experiment)}, member: {name.member}"
+            pin = f"add {{{run}, version: {version}}} to the source's 'versions'"
+            denial = f"add {{file: '*{name.model}*', version: {newest}, reason: incomplete}} to the source's 'deny'"
+            remedy = f"Complete it, or {pin if version else denial}"
             return f"its newest version, {newest}, lacks {spans(lacking)}, which an older copy has. {remedy}"
     return None

@@ -70,9 +70,13 @@ class LibraryField(Field):
     def __init__(self, variable: Variable, time_axis: int, stored: Any) -> None:
         super().__init__(variable, time_axis)
         self.stored, self.time_axis = stored, time_axis
-        self.layer = variable if isinstance(variable, Layer) else None
+        self.layers: list[Layer] = []
+        while isinstance(variable, Layer):
+            self.layers, variable = [*self.layers, variable], variable.whole
         if isinstance(chunk := stored.chunking(), list):
-            self.depth = int(np.delete(chunk, self.layer.axis if self.layer else [])[time_axis])
+            for layer in reversed(self.layers):
+                del chunk[layer.axis]
+            self.depth = chunk[time_axis]
 
     def _cells_held(self, cells: Cells) -> int:
         return self.size
@@ -81,8 +85,8 @@ class LibraryField(Field):
         def read(start: int, stop: int) -> NDArray[Any]:
             index: list[slice | int] = [slice(None)] * (1 + len(self.shape))
             index[self.time_axis] = slice(start, stop)
-            if self.layer:
-                index.insert(self.layer.axis, self.layer.position)
+            for layer in self.layers:
+                index.insert(layer.axis, layer.position)
             values = self.stored[tuple(index)]
             flat = np.moveaxis(values, self.time_axis, 0).reshape(stop - start, self.size)
             return np.ascontiguousarray(flat if cells is None else flat.take(cells, axis=1), self.dtype)

@@ -13,7 +13,8 @@ from climbrief.files import StrPath
 from climbrief.sources.archive.choice import (
     Copy,
 )
-from climbrief.sources.archive.headers import Header, Lineage, main_variable
+from climbrief.sources.archive.contents import main_variable
+from climbrief.sources.archive.headers import Header, Lineage
 from climbrief.sources.archive.joins import LEAST_COVER, Outcome, check_joins
 from climbrief.sources.archive.listing import NAMELESS, UNIDENTIFIED, Entry, list_archive, terms_of
 from climbrief.sources.archive.merging import Piece, merge
@@ -166,7 +167,7 @@ def _reduce(
     name = header.name.variable
     try:
         with opened(header.entry.path) as dataset:
-            return reduce_file(dataset, main_variable(dataset, name), variable(name), requests, geography)
+            return reduce_file(dataset, main_variable(dataset, header.name), variable(name), requests, geography)
     except InputError as fault:
         return [fault] * len(requests)
     finally:

@@ -6,16 +6,17 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import WORK
-from climbrief.patterns import spelling_key
+from climbrief.patterns import labels_in, spelling_key
 from climbrief.sources.archive.names import (
     EXPERIMENTS,
     FIXED_FIELDS,
@@ -24,6 +25,7 @@ from climbrief.sources.archive.names import (
     experiment_of,
     parse,
     version_in,
+    version_of_file,
 )
 
 UNIDENTIFIED = "unidentified"
@@ -45,16 +47,68 @@ class Entry(NamedTuple):
     version: str
     name: Name
 
+    @property
+    def file_name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+
+class Memory(TypedDict):
+    """What one listing spares the next."""
+
+    opened: dict[str, list[Name]]
+    """What the files without CMIP names turned out to be."""
+    witnesses: dict[str, str]
+    """A file that each search found."""
+
+
+def _forgotten() -> Memory:
+    return Memory(opened={}, witnesses={})
+
 
 @dataclass
 class Listing:
     archive: Path
+    pattern: str | None = None
+    """The source's `file_name`."""
+    earlier: Memory = field(default_factory=_forgotten)
+    memory: Memory = field(default_factory=_forgotten)
     files: dict[str, dict[str, list[Entry]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     """By variable, then by the `spelling_key` of the model."""
     seen: set[str] = field(default_factory=set)
     """Variables that were passed over."""
-    opened: dict[str, list[Name]] = field(default_factory=dict)
-    """What the files without CMIP names turned out to be, so that the next listing need not open them."""
+    pattern_fits: bool = False
+
+    def named_files(self, wanted: set[str] | None) -> Iterator[tuple[str, str, Name]]:
+        """Path, version and name. Folders that cannot hold a `wanted` variable are skipped."""
+        paths = _walk(self.archive, wanted, self.seen) if self.archive.is_dir() else _catalogued(self.archive)
+        for path, version in paths:
+            given = labels_in(path, self.pattern, words=("scenario", "member")) if self.pattern else None
+            self.pattern_fits |= given is not None
+            named = None if given else parse(path.rpartition("/")[2])
+            for name in [named] if named else self._opened(path, given or {}):
+                yield path, version_of_file(path, version), name
+
+    def _opened(self, path: str, given: dict[str, str]) -> list[Name]:
+        key = f"{path} {_stat(path)[1:]} {given}"
+        if known := self.memory["opened"].get(key) or self.earlier["opened"].get(key):
+            names = [Name(*name) for name in known]
+        else:
+            from climbrief.sources.archive.contents import names_in
+
+            names = names_in(path, given) or [Name(UNIDENTIFIED, Path(path).name, "historical", "unknown")]
+        self.memory["opened"][key] = names
+        return names
+
+    def holds(self, search: str, fits: Callable[[Entry], bool]) -> bool:
+        """Whether any file of the archive fits, of whatever variable. The listed ones are tried first."""
+        key = f"{self.archive} {self.pattern} {search}"
+        witness = self.memory["witnesses"].get(key) or self.earlier["witnesses"].get(key, "")
+        if not Path(witness).is_file():
+            listed = (entry for models in self.files.values() for entries in models.values() for entry in entries)
+            others = (Entry(path, 0, 0, version, name) for path, version, name in self.named_files(None))
+            witness = next((entry.path for entry in filter(fits, chain(listed, others))), "")
+        self.memory["witnesses"][key] = witness
+        return bool(witness)
 
     def by_model(self, variable: str) -> dict[str, list[Entry]]:
         """Each model's files of a variable, with its fixed fields. Refuses a variable that the archive lacks."""
@@ -65,7 +119,10 @@ class Listing:
             others = sorted(self.seen - {*terms, *FIXED_FIELDS, UNIDENTIFIED, ""})
             remedy = f"Check 'variable'. {suggest(variable, others)}" if others else "Check the path."
             if nameless and not others:
-                remedy = f"'{nameless[0].name.model}' {NAMELESS}. Name it as tas_Amon_MODEL_ssp245_r1i1p1f1_gn.nc."
+                remedy = (
+                    f"'{nameless[0].name.model}' {NAMELESS}. Name it as tas_Amon_MODEL_ssp245_r1i1p1f1_gn.nc, "
+                    "or mark the labels in the names with 'file_name', as in '{model}_{member}_*_{scenario}_*.nc'."
+                )
             raise InputError(
                 f"the archive '{self.archive}' has no {' or '.join(terms)} file of a known experiment. {remedy}"
             )
@@ -81,19 +138,19 @@ def terms_of(variable: str) -> tuple[str, ...]:
     return SEA_LEVEL_TERMS if variable == "sea_level" else (variable,)
 
 
-def list_archive(archive: Path, variables: Collection[str], opened: dict[str, list[Name]] | None = None) -> Listing:
-    """`opened` is that of an earlier listing."""
-    listing = Listing(archive)
+def list_archive(
+    archive: Path, variables: Collection[str], pattern: str | None = None, earlier: Memory | None = None
+) -> Listing:
+    listing = Listing(archive, pattern, earlier or _forgotten())
     wanted = {term for variable in variables for term in terms_of(variable)} | {*FIXED_FIELDS, UNIDENTIFIED}
-    paths = _walk(archive, wanted, listing.seen) if archive.is_dir() else _catalogued(archive)
     found: dict[tuple[object, str], Entry] = {}
-    for path, version in paths:
-        named = parse(os.path.basename(path))  # noqa: PTH119
-        for name in [named] if named else _opened(path, listing, opened or {}):
-            listing.seen.add(name.variable)
-            if name.variable in wanted and _may_matter(name):
-                inode, size, modified = _stat(path)
-                found.setdefault(((inode, name[:4]), version), Entry(path, size, modified, version, name))
+    for path, version, name in listing.named_files(wanted):
+        listing.seen.add(name.variable)
+        if name.variable in wanted and _may_matter(name):
+            inode, size, modified = _stat(path)
+            found.setdefault(((inode, name[:4], name.layer), version), Entry(path, size, modified, version, name))
+    if pattern and not listing.pattern_fits:
+        raise InputError(f"'file_name' is '{pattern}', which fits no file in '{archive}'. Correct or remove it.")
     versioned = {identity for identity, version in found if version}
     for (identity, version), entry in found.items():
         if version or identity not in versioned:
@@ -107,7 +164,7 @@ def _may_matter(name: Name) -> bool:
         return True
     experiment = experiment_of(name.experiment)
     needed = experiment in EXPERIMENTS and (experiment not in CONTROLS or name.variable in SEA_LEVEL_TERMS)
-    return needed and "hr" not in name.table
+    return needed and "hr" not in name.table and name.table != "sem"
 
 
 def _stat(path: str) -> tuple[object, int, int]:
@@ -119,19 +176,7 @@ def _stat(path: str) -> tuple[object, int, int]:
     return (status.st_dev, status.st_ino or path), status.st_size, status.st_mtime_ns
 
 
-def _opened(path: str, listing: Listing, earlier: dict[str, list[Name]]) -> list[Name]:
-    key = f"{path} {_stat(path)[1:]}"
-    if key in earlier:
-        listing.opened[key] = earlier[key]
-    else:
-        from climbrief.sources.archive.headers import names_from_attributes
-
-        nameless = Name(UNIDENTIFIED, Path(path).name, "historical", "unknown")
-        listing.opened[key] = names_from_attributes(path) or [nameless]
-    return listing.opened[key]
-
-
-def _walk(root: Path, wanted: set[str], seen: set[str]) -> Iterator[tuple[str, str]]:
+def _walk(root: Path, wanted: set[str] | None, seen: set[str]) -> Iterator[tuple[str, str]]:
     """Each NetCDF file and its version. Links are followed, and each real folder is entered once.
 
     The working directory's own results are never input.
@@ -156,7 +201,7 @@ def _walk(root: Path, wanted: set[str], seen: set[str]) -> Iterator[tuple[str, s
             # Version folders link into `files`, which holds only what each version changed.
             elif _is_folder(entry) and not (has_versions and entry.name in ("files", "latest")):
                 real = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-                if real not in entered and not _irrelevant(entry.path, wanted, seen):
+                if real not in entered and not (wanted and _irrelevant(entry.path, wanted, seen)):
                     entered.add(real)
                     waiting.append((real, version_in(entry.name) or (link_version if real == entry.path else version)))
 

@@ -15,6 +15,7 @@ from climbrief.arrays import Floats
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.regions import AR6_REGIONS
 from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, sine
+from climbrief.sources.archive.request import Place
 
 MOST_VERTICES = 1_000_000
 LARGEST_FILE = 50 * 2**20
@@ -24,13 +25,13 @@ _SURE_JUMP = 270
 """Degrees. An edge that seems longer than this goes the short way round."""
 
 
-def outline_of(region: dict[str, Any]) -> Any:
+def outline_of(region: Place) -> Any:
     if "ar6" in region:
         return _reference(region["ar6"])
     if "file" in region:
         return _from_file(Path(region["file"]))
-    (south, north), (west, east) = region["lat"], region["lon"]
-    return shapely.box(west, sine(south), west + ((east - west) % 360 or 360), sine(north))
+    (south, north), (west, east) = sine(np.array(region["lat"])), region["lon"]
+    return shapely.box(west, south, west + ((east - west) % 360 or 360), north)
 
 
 @cache

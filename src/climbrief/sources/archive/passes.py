@@ -20,9 +20,9 @@ from climbrief.errors import InputError
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import sha256, write_text
 from climbrief.patterns import may_match
-from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, list_archive
-from climbrief.sources.archive.names import Name
-from climbrief.sources.archive.request import FOLDER, PLAN, Policy, Request
+from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, Memory, list_archive
+from climbrief.sources.archive.request import FOLDER, PLAN, Place, Policy, Request
+from climbrief.sources.archive.rules import checked
 
 _PASSES_KEPT = 20
 
@@ -37,18 +37,16 @@ def request_of(feed: Feed, selection: Selection | None = None) -> Request:
         sorted(set(feed.scenarios)) if feed.scenarios else None,
         selection.members if selection else None,
         isinstance(feed.source, ArchiveSource) and feed.source.corrected,
+        **feed.source.model_dump(include={"units", "missing", "season"}),
     )
 
 
-def policy_of(source: ArchiveSource) -> Policy:
-    return Policy(**source.model_dump(include={"versions", "deny"}))
+def source_listing(source: ArchiveSource, variables: Collection[str], earlier: Memory | None = None) -> Listing:
+    return list_archive(source.archive, variables, source.file_name, earlier)
 
 
-def check_pins(source: ArchiveSource, models: Collection[str]) -> None:
-    """A misspelt pin would leave the newest version in use."""
-    for pin in source.versions:
-        if not any(is_chosen(model, Selection(models=[pin.model])) for model in {*models} - {UNIDENTIFIED}):
-            raise InputError(f"'versions' pins the model '{pin.model}', which has no file. Correct or remove that pin.")
+def policy_for(source: ArchiveSource, listing: Listing, variable: str) -> Policy:
+    return checked(Policy(**source.model_dump(include={"versions", "deny"})), listing, variable)
 
 
 def is_chosen(model: str, selection: Selection) -> bool:
@@ -56,38 +54,41 @@ def is_chosen(model: str, selection: Selection) -> bool:
     return model == UNIDENTIFIED or may_match(model, *(selection.models or "*"))
 
 
-def region_files(region: dict[str, Any] | None) -> list[str]:
+def region_files(region: Place | None) -> list[str]:
     return [region["file"]] if region and "file" in region else []
 
 
 def plan_passes(feeds: Feeds, downloads: Path) -> dict[str, Any]:
     """List each archive once. Gives the `passes` by rule name, each one's `files`, and each feed's `readings`."""
     sources = {key: feed.source for key, (feed, _) in feeds.items() if isinstance(feed.source, ArchiveSource)}
-    saved = saved_plan().get("contents", {}) if sources else {}
-    opened = {key: [Name(*name) for name in names] for key, names in saved.items()}
-    variables: dict[Path, set[str]] = defaultdict(set)
+    earlier = saved_plan().get("memory") if sources else None
+    variables: dict[tuple[Path, str | None], set[str]] = defaultdict(set)
     for key, source in sources.items():
-        variables[source.archive].add(feeds[key][0].variable)
-    listings = {archive: list_archive(archive, wanted, opened) for archive, wanted in variables.items()}
-
+        variables[source.archive, source.file_name].add(feeds[key][0].variable)
+    listings: dict[tuple[Path, str | None], Listing] = {}
     plan: dict[str, Any] = {"passes": {}, "files": {}, "readings": defaultdict(dict)}
-    plan["contents"] = {key: names for listing in listings.values() for key, names in listing.opened.items()}
     for (study, name), source in sources.items():
         feed, selection = feeds[study, name]
+        archive = source.archive, source.file_name
         try:
-            files = _files(plan, listings[source.archive], feed.variable)
-            check_pins(source, plan["files"][files])
+            if archive not in listings:
+                listings[archive] = source_listing(source, variables[archive], earlier)
+            files = _files(plan, listings[archive], feed.variable)
+            policy = policy_for(source, listings[archive], feed.variable)
         except InputError as fault:
             raise InputError(f"studies.{study}.source: {fault}") from None
         chosen = {model: is_chosen(model, selection) for model in plan["files"][files]}
         request = request_of(feed, selection)
         requests = {True: request, False: Request(request.variable, None, request.scenarios)}
         folders = {
-            wanted: _enrol(plan, files, policy_of(source), requests[wanted], downloads)
-            for wanted in sorted(set(chosen.values()))
+            wanted: _enrol(plan, files, policy, requests[wanted], downloads) for wanted in sorted(set(chosen.values()))
         }
         plan["readings"][study][name] = [f"{folders[wanted]}/{model}.reading" for model, wanted in chosen.items()]
     plan["passes"] = {f"read_{work['files']}_{_digest(work)[:6]}": work for work in plan["passes"].values()}
+    plan["memory"] = Memory(
+        opened={key: names for each in listings.values() for key, names in each.memory["opened"].items()},
+        witnesses={key: path for each in listings.values() for key, path in each.memory["witnesses"].items()},
+    )
     return plan
 
 
@@ -127,7 +128,7 @@ def _digest(*content: object) -> str:
 def _files(plan: dict[str, Any], listing: Listing, variable: str) -> str:
     """Enter a variable's files in the plan, once, and give their key."""
     family = "sea_level" if variable in SEA_LEVEL_TERMS else variable
-    key = f"{family}_{_digest(str(listing.archive))[:8]}"
+    key = f"{family}_{_digest(str(listing.archive), listing.pattern)[:8]}"
     if key not in plan["files"]:
         plan["files"][key] = {model: _batch(entries) for model, entries in listing.by_model(family).items()}
     return key
@@ -135,7 +136,7 @@ def _files(plan: dict[str, Any], listing: Listing, variable: str) -> str:
 
 def _batch(entries: list[Entry]) -> dict[str, Any]:
     # By name and not by path, so that moving an archive with its project rereads nothing.
-    states = [(entry.path.rpartition("/")[2], entry.version, entry.size, entry.modified) for entry in entries]
+    states = [(entry.file_name, entry.version, entry.size, entry.modified) for entry in entries]
     return {"entries": entries, "digest": _digest(states), "bytes": sum(entry.size for entry in entries)}
 
 

@@ -19,7 +19,7 @@ from climbrief.sources.archive.fields import Field, field_of
 from climbrief.sources.archive.grids import Grid
 from climbrief.sources.archive.means import Limits, Means, weighted_means
 from climbrief.sources.archive.netcdf import Dataset, Variable
-from climbrief.sources.archive.request import Request
+from climbrief.sources.archive.request import Place, Request
 from climbrief.sources.archive.time_axis import time_of
 from climbrief.sources.archive.weights import Geography, Weights
 
@@ -142,7 +142,7 @@ class _Reduction:
             present = ~self.zero_land
         return [
             self.geography.weights(grid, each, ocean=self.ocean, present=present, connected=demeaned)
-            for each in ([region, {}] if demeaned else [region])
+            for each in ([region, Place()] if demeaned else [region])
         ]
 
     def check_magnitude(self) -> None:

@@ -1,7 +1,8 @@
 """What a feed asks of an archive, as plain values, so that a job needs no pydantic."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from climbrief.files import WORK
 
@@ -10,19 +11,51 @@ FOLDER = WORK / ".archives"
 PLAN = FOLDER / "plan.json"
 
 
+class Place(TypedDict, total=False):
+    """The keys of a `region` setting. The globe has none."""
+
+    lat: Sequence[float]
+    lon: Sequence[float]
+    ar6: str
+    file: str
+    point: dict[str, float]
+    grid: Sequence[int]
+    surface: str
+
+
 @dataclass(frozen=True)
 class Request:
     variable: str
-    region: dict[str, Any] | None
-    """As `region_settings` gives it. None asks only which runs there are."""
+    region: Place | None
+    """None asks only which runs there are."""
     scenarios: list[str] | None = None
     members: list[str] | None = None
     corrected: bool = False
+    units: str | None = None
+    missing: Sequence[str] = ()
+    season: Sequence[int] | None = None
+    """What annual values stand for."""
+
+
+class PinRule(TypedDict):
+    version: str
+    model: str
+    experiment: str
+    member: str
+    variables: NotRequired[list[str]]
+    """Those that have the version. The pin does not concern the others."""
+
+
+class DenyRule(TypedDict):
+    file: str
+    version: str
+    tracking_id: str
+    reason: str
 
 
 @dataclass(frozen=True)
 class Policy:
     """Which copies of a run may be read: the source's `versions` and `deny`."""
 
-    versions: list[dict[str, str]] = field(default_factory=list)
-    deny: list[dict[str, str]] = field(default_factory=list)
+    versions: list[PinRule] = field(default_factory=list)
+    deny: list[DenyRule] = field(default_factory=list)

@@ -59,9 +59,12 @@ def runs_for(request: Request, runs: list[Run]) -> dict[Run, bool]:
     experiments = experiments_for(request.scenarios)
     own = [run for run in runs if _concerns(request, experiments, run.name)]
     members = {run.name.member for run in own if matches(run.name.member, *(request.members or "*"))}
-    parents = {run.lineage.parent_member for run in own if run.name.member in members}
+    # An overshoot continues a scenario, which may continue yet another member's history.
+    lines = [(run.name.member, run.lineage.parent_member) for run in own]
+    while parents := {parent for member, parent in lines if parent and member in members} - members:
+        members |= parents
     return {
         run: request.region is not None
-        and (run.name.member in members | parents or (run.name.experiment in CONTROLS and bool(members)))
+        and (run.name.member in members or (run.name.experiment in CONTROLS and bool(members)))
         for run in own
     }

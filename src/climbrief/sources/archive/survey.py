@@ -13,13 +13,13 @@ from climbrief.facts.units import conversion
 from climbrief.facts.variables import variable
 from climbrief.sources.archive import ANNUAL_ONLY
 from climbrief.sources.archive.choice import Copy
+from climbrief.sources.archive.contents import main_variable
 from climbrief.sources.archive.coordinates import read_grid
-from climbrief.sources.archive.headers import Header, main_variable
+from climbrief.sources.archive.headers import Header
 from climbrief.sources.archive.ingest import Progress, check_outlines, passed_over, segment_of, unidentified
-from climbrief.sources.archive.listing import list_archive
 from climbrief.sources.archive.names import FIXED_FIELDS, experiment_of
 from climbrief.sources.archive.netcdf import opened
-from climbrief.sources.archive.passes import check_pins, is_chosen, policy_of, request_of
+from climbrief.sources.archive.passes import is_chosen, policy_for, request_of, source_listing
 from climbrief.sources.archive.reduction import check_extent
 from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
@@ -49,14 +49,14 @@ def survey(feed: Feed, selection: Selection | None = None) -> Survey:
     assert isinstance(feed.source, ArchiveSource)
     request, found = request_of(feed, selection), Survey()
     check_outlines([request])
-    models = list_archive(feed.source.archive, [feed.variable]).by_model(feed.variable)
-    check_pins(feed.source, models)
+    listing = source_listing(feed.source, [feed.variable])
+    models, policy = listing.by_model(feed.variable), policy_for(feed.source, listing, feed.variable)
     progress = Progress(f"Surveying {feed.source.archive}", sum(map(len, models.values())))
     for model, entries in models.items():
         if is_chosen(model, selection or Selection()):
             found.problems += [f"{stub.model}: {stub.excluded}" for stub in unidentified(entries, request)]
             geography = Geography([entry for entry in entries if entry.name.variable in FIXED_FIELDS])
-            for run, wanted in runs_for(request, find_runs(entries, [request], policy_of(feed.source))).items():
+            for run, wanted in runs_for(request, find_runs(entries, [request], policy)).items():
                 found.segments.append(_add(found, run, request, geography) if wanted else passed_over(run))
         else:
             found.segments += {
@@ -116,7 +116,7 @@ def _coverage(copy: Copy) -> tuple[NDArray[np.int64], list[str]]:
 def _region_on_grid(header: Header, request: Request, geography: Geography) -> tuple[int, list[str]]:
     facts = variable(header.name.variable)
     with opened(header.entry.path) as dataset:
-        stored = main_variable(dataset, facts.name)
+        stored = main_variable(dataset, header.name)
         if facts.unit:
             conversion(stored.text("units") or facts.unit, to=facts.unit)
         time = time_of(dataset, stored).name

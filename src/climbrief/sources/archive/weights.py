@@ -13,8 +13,10 @@ from climbrief.errors import InputError, RegionError
 from climbrief.sources.archive.coordinates import read_grid
 from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, Rectilinear, sine, unit_vectors, wrapped
 from climbrief.sources.archive.listing import Entry
+from climbrief.sources.archive.names import version_order
 from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.oceans import open_ocean
+from climbrief.sources.archive.request import Place
 
 _EARTH_RADIUS_KM = 6371
 _FARTHEST_CELL_KM = 500
@@ -47,12 +49,12 @@ class Geography:
 
     def __init__(self, fixed: Sequence[Entry] = ()) -> None:
         self.grids: dict[bytes, Grid] = {}
-        self._fixed = sorted(fixed, key=lambda entry: (-int(entry.version[1:] or 0), entry.path))
+        self._fixed = sorted(sorted(fixed), key=lambda entry: version_order(entry.version), reverse=True)
         self._fields: dict[tuple[Grid, str], Floats | None] = {}
         self._weights: dict[tuple[Any, ...], Weights] = {}
 
     def weights(
-        self, grid: Grid, region: dict[str, Any], *, ocean: bool, present: Mask | None, connected: bool = False
+        self, grid: Grid, region: Place, *, ocean: bool, present: Mask | None, connected: bool = False
     ) -> Weights:
         """`present` limits the mean to cells with values, and `connected` to the open ocean among them."""
         mask = None if present is None else np.packbits(present).tobytes()
@@ -61,9 +63,7 @@ class Geography:
             self._weights[key] = self._work_out(grid, region, ocean, present, connected)
         return self._weights[key]
 
-    def _work_out(
-        self, grid: Grid, region: dict[str, Any], ocean: bool, present: Mask | None, connected: bool
-    ) -> Weights:
+    def _work_out(self, grid: Grid, region: Place, ocean: bool, present: Mask | None, connected: bool) -> Weights:
         notes = list(grid.notes)
         areas = self._areas(grid, ocean, notes)
         usable = np.isfinite(grid.lat) if present is None else np.isfinite(grid.lat) & present
@@ -159,7 +159,7 @@ def _box_shares(grid: Rectilinear, lat: Sequence[float], lon: Sequence[float]) -
     return _overlaps(sine(grid.lat_edges), *sine(np.array(lat))), by_column
 
 
-def _inside(grid: Grid, region: dict[str, Any]) -> tuple[Floats, float]:
+def _inside(grid: Grid, region: Place) -> tuple[Floats, float]:
     """The share of each cell that is in the region, and the region's area."""
     if not region.keys() - {"surface"}:
         return np.ones(grid.lat.size), 4 * np.pi
@@ -172,7 +172,7 @@ def _inside(grid: Grid, region: dict[str, Any]) -> tuple[Floats, float]:
     return outlines.shares(grid, shape), np.radians(shape.area)
 
 
-def _shares(grid: Grid, region: dict[str, Any], notes: list[str], *, ocean: bool) -> tuple[Floats, float]:
+def _shares(grid: Grid, region: Place, notes: list[str], *, ocean: bool) -> tuple[Floats, float]:
     """The share of each cell that is in the region, and that of the region which the grid reaches."""
     shares, size = _inside(grid, region)
     if grid.is_global or grid.areas is None or (covered := shares @ grid.areas / size) >= 0.95:
@@ -185,7 +185,7 @@ def _shares(grid: Grid, region: dict[str, Any], notes: list[str], *, ocean: bool
     return shares, float(covered)
 
 
-def _holds_every_centre(grid: Grid, region: dict[str, Any]) -> bool:
+def _holds_every_centre(grid: Grid, region: Place) -> bool:
     """Whether a cut-out was made for this region, by keeping the cells whose centres are inside it."""
     if not isinstance(grid, Rectilinear):
         return False
