@@ -2,16 +2,9 @@
 
 from snakemake.utils import min_version
 
-from climbrief.layout import CONFIG, PIPELINE
 from climbrief.workflow.supervision import supervise
 
 min_version("9.27")
-
-
-# Loading the demo unconditionally would merge its studies into the user's.
-if "studies" not in config and not workflow.configfiles:
-
-    configfile: CONFIG if CONFIG.is_file() else PIPELINE / CONFIG
 
 
 include: "workflow/rules/common.smk"

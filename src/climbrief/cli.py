@@ -56,11 +56,23 @@ def _init(path: Path) -> None:
 
     if path.exists():
         raise InputError(f"'{path}' exists already. Move it away, or name another file.")
-    write_text(path, (PIPELINE / CONFIG).read_text(encoding="utf-8"))
+    try:
+        write_text(path, (PIPELINE / CONFIG).read_text(encoding="utf-8"))
+    except OSError as failure:
+        blocking = next((parent for parent in path.parents if parent.is_file()), None)
+        cause = f"'{blocking}' is a file, not a folder" if blocking else failure.strerror
+        raise InputError(f"'{path}' cannot be written: {cause}. Name another file: climbrief init my.yaml") from None
     print(f"Wrote {path}. Edit it, then: climbrief run{'' if path == CONFIG else f' --configfile {path}'}")
 
 
 def _run(others: list[str], *, slurm: bool) -> None:
+    from climbrief.config.loading import read
+
+    # Snakemake loads these before the workflow can, with no limits and with raw errors.
+    named = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    named.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for file in named.parse_known_args(others)[0].configfile:
+        read(file)
     where = f"--profile={PIPELINE / 'workflow/profiles/slurm'}" if slurm else "--cores=all"
     # Snakemake takes the last of a repeated option, so the user's --cores wins.
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", f"--snakefile={SNAKEFILE}", where, *others])

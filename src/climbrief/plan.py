@@ -51,6 +51,9 @@ def make_plan(given: Mapping[str, Any]) -> Plan:
         return value
 
     config = localise(validate(given), "")
+    for folder in (WORK.parent, *(WORK.parent / name for name in config.studies)):
+        if folder.exists() and not folder.is_dir():
+            faults.append(f"'{folder}' is a file, and the results need a folder of that name. Move it away.")
     if faults:
         raise refusal(faults)
     return Plan(config, urls)

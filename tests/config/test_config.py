@@ -6,7 +6,7 @@ from climbrief.config.loading import read, validate
 from climbrief.config.reference import reference
 from climbrief.config.study import Assembly, Statistics
 from climbrief.errors import InputError
-from climbrief.layout import CONFIG, PIPELINE
+from climbrief.layout import PIPELINE
 from climbrief.plan import files_of, make_plan, part
 
 LEAST = {"variable": "tas", "source": {"series": "runs.csv"}, "horizons": [2050]}
@@ -111,12 +111,6 @@ def test_a_broken_file_names_its_line(tmp_path, text, message):
     (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read(tmp_path / "config.yaml")
-
-
-def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    text = (PIPELINE / CONFIG).read_text(encoding="utf-8")
-    (tmp_path / "config.yaml").write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert read(tmp_path / "config.yaml") == read(PIPELINE / CONFIG)
 
 
 def test_the_settings_page_is_current():

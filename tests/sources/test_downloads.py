@@ -1,15 +1,24 @@
 import hashlib
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from climbrief.errors import InputError
+from climbrief.sources import downloads
 from climbrief.sources.downloads import fetch
 
 CONTENT = b"scenario,model,member,year,value\n" + b"".join(b"ssp245,a,r1,%d,1.5\n" % year for year in range(2040, 2061))
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
 REPLIES = {"/whole.csv": CONTENT, "/corrupt.csv": CONTENT.replace(b"1.5", b"9.5"), "/cut.csv": CONTENT[:50]}
+# How each starts, and what it then repeats.
+ENDLESS = {
+    "/vast": (b"HTTP/1.0 200 OK\r\nContent-Length: 9000000000\r\n\r\n", b""),
+    "/endless": (b"HTTP/1.0 200 OK\r\n\r\n", bytes(1 << 20)),
+    "/trickle": (b"HTTP/1.0 200 OK\r\n\r\n", b"x"),
+    "/headers": (b"HTTP/1.0 200 OK\r\nServer: ", b"x"),
+}
 
 
 @pytest.fixture
@@ -17,9 +26,17 @@ def server(monkeypatch):
     monkeypatch.delenv("CLIMBRIEF_DATA", raising=False)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
 
+    stopped = threading.Event()
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             running.asked.append(self.path)
+            if self.path in ENDLESS:
+                with suppress(OSError):
+                    self.wfile.write(ENDLESS[self.path][0])
+                    while not stopped.wait(0.01):
+                        self.wfile.write(ENDLESS[self.path][1])
+                return
             if self.path not in REPLIES:
                 self.send_error(404)
                 return
@@ -32,6 +49,7 @@ def server(monkeypatch):
         running.asked, running.url = [], f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,)).start()
         yield running
+        stopped.set()
         running.shutdown()
 
 
@@ -41,6 +59,17 @@ def server(monkeypatch):
 def test_a_bad_reply_leaves_nothing(server, tmp_path, name, message):
     with pytest.raises(InputError, match=message):
         fetch(f"{server.url}/{name}.csv", CHECKSUM, tmp_path / "runs.csv")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"), [("vast", "bytes"), ("endless", "bytes"), ("trickle", "seconds"), ("headers", "seconds")]
+)
+def test_a_reply_past_a_limit_is_refused(server, tmp_path, monkeypatch, name, limit):
+    monkeypatch.setattr(downloads, "MOST_BYTES", 3_000_000)
+    monkeypatch.setattr(downloads, "MOST_SECONDS", 0.3 if limit == "seconds" else 30)
+    with pytest.raises(InputError, match=f"the limit of .* {limit}"):
+        fetch(f"{server.url}/{name}", CHECKSUM, tmp_path / "runs.csv")
     assert not list(tmp_path.iterdir())
 
 

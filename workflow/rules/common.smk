@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from climbrief.config.loading import read
+from climbrief.config.loading import as_typed, read
 from climbrief.config.series import SeriesSource
 from climbrief.errors import InputError
 from climbrief.files import WORK
 from climbrief.jobs import FAULT_PREFIX, LOGS
-from climbrief.layout import PIPELINE
+from climbrief.layout import CONFIG, PIPELINE
 from climbrief.plan import files_of, make_plan, part
 from climbrief.provenance import publication_date
 
@@ -17,9 +17,12 @@ from climbrief.provenance import publication_date
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 try:
-    for file in workflow.configfiles:
-        read(Path(file))  # Stricter than Snakemake's own reading.
-    PLAN = make_plan(config)
+    # Loading the demo unconditionally would merge its studies into the user's.
+    if "studies" not in config and not workflow.configfiles:
+        DEFAULT = CONFIG if CONFIG.is_file() else PIPELINE / CONFIG
+        read(DEFAULT)  # First, since Snakemake's own reading has no limits.
+        workflow.configfile(DEFAULT)
+    PLAN = make_plan(as_typed(config, map(Path, workflow.configfiles)))
     DATE = publication_date(PLAN.config.date)
 except InputError as fault:
     sys.exit(f"{FAULT_PREFIX}{fault}")

@@ -1,6 +1,8 @@
 """A config file to validated settings, or to one message with every fault."""
 
-from collections.abc import Mapping
+import re
+import reprlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,16 @@ from pydantic_core import ErrorDetails
 from climbrief.config.study import Config
 from climbrief.errors import InputError
 
+MOST_BYTES = 1_000_000
+MOST_DEPTH = 32
+MOST_VALUES = 200_000
+"""With each alias counted as all that it stands for, and long text as a value for each 50 characters."""
+MOST_STUDIES = 1_000
+_MISREAD = re.compile(r"[-+]?(0\w+|\d+[-:_]\d.*)|yes|no|on|off", re.IGNORECASE)
+
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which plain YAML would keep the last without a word."""
+    """Keeps what was typed. Plain YAML reads `no` as false, `010` as 8 and `12:30` as 750, and drops a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
@@ -24,23 +33,96 @@ class _Loader(yaml.SafeLoader):
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            value = super().construct_object(node, deep)
+        except ValueError as fault:
+            raise yaml.MarkedYAMLError(None, None, str(fault), node.start_mark, "Correct it, or quote it") from None
+        if not isinstance(node, yaml.ScalarNode) or node.style:
+            return value
+        if quoted := re.fullmatch(r"“([^“”]*)”|\u2018([^\u2018]*)’", node.value):
+            return quoted[1] or quoted[2] or ""
+        # Each setting makes a number, a date or a switch of this text, if that is what it needs.
+        return node.value if _MISREAD.fullmatch(node.value) else value
+
 
 def read(path: Path) -> dict[str, Any]:
     try:
-        given = yaml.load(path.read_bytes(), _Loader)
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        if len(content) > MOST_BYTES:
+            raise InputError(f"{path} is over {MOST_BYTES:,} bytes, the limit for a config. Is it the right file?")
+        text = content.decode("utf-8-sig")
+        _check_size(yaml.parse(text))
+        given = yaml.load(text, _Loader)
     except OSError as failure:
         raise InputError(f"{path}: {failure.strerror}. Name a config, or write one with 'climbrief init'.") from None
     except yaml.MarkedYAMLError as fault:
         line = f", line {fault.problem_mark.line + 1}" if fault.problem_mark else ""
-        raise InputError(f"{path}{line}: {fault.problem}. Mend the YAML there; indent with spaces.") from None
-    except (yaml.YAMLError, ValueError) as fault:
-        raise InputError(f"{path} cannot be read as YAML: {fault}. Save it as UTF-8 text.") from None
+        remedy = fault.note or "Mend the YAML there: indent with plain spaces, not tabs, and use straight quotes"
+        raise InputError(f"{path}{line}: {fault.problem}. {remedy}.") from None
+    except (yaml.YAMLError, UnicodeError):
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8, not as UTF-16 ('Unicode') or ANSI.") from None
     if not isinstance(given, dict):
         raise InputError(f"{path} holds no settings. Start it with 'studies:', as 'climbrief init' shows.")
     return given
 
 
+def _check_size(events: Iterable[Any]) -> None:
+    """Before anything is built: a few lines of aliases can stand for billions of values."""
+    values = 0
+    anchored: dict[str | None, tuple[int, int]] = {}  # values, and levels
+    opened: list[tuple[str | None, int]] = []  # anchor, and the values before it
+    deepest = [0]  # the levels inside the document and each open collection
+    for event in events:
+        added, levels, mark = 0, 0, event.start_mark
+        match event:
+            case yaml.ScalarEvent():
+                added = 1 + len(event.value) // 50
+                anchored[event.anchor] = added, 0
+                if event.value.startswith("\xa0") and not event.style:
+                    raise yaml.MarkedYAMLError(problem="found a no-break space", problem_mark=mark)
+            case yaml.AliasEvent():
+                added, levels = anchored.get(event.anchor, (0, 0))
+            case yaml.CollectionStartEvent():
+                added = 1
+                anchored[event.anchor] = 0, MOST_DEPTH  # An alias inside its own anchor has no end.
+                opened.append((event.anchor, values))
+                deepest.append(0)
+            case yaml.CollectionEndEvent():
+                (anchor, before), levels = opened.pop(), deepest.pop() + 1
+                anchored[anchor] = values - before, levels
+        values += added
+        deepest[-1] = max(deepest[-1], levels)
+        if values > MOST_VALUES or len(opened) + levels > MOST_DEPTH:
+            limit = f"{MOST_VALUES:,} values" if values > MOST_VALUES else f"{MOST_DEPTH} levels of nesting"
+            problem = f"the config passes the limit of {limit}, with its aliases (*name) written out"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=mark, note="Simplify it, or split it")
+
+
+def as_typed(merged: Any, files: Iterable[Path]) -> Any:
+    """Snakemake's config, with what it took from each file as `read` takes it."""
+
+    def restore(given: Any, plain: Any, typed: Any) -> Any:
+        if given == plain:
+            return typed
+        if not (isinstance(given, dict) and isinstance(plain, dict) and len(plain) == len(typed)):
+            return given
+        names = dict(zip(plain, typed, strict=True))
+        return {
+            names.get(key, key): restore(value, plain[key], typed[names[key]]) if key in plain else value
+            for key, value in given.items()
+        }
+
+    for file in files:
+        typed = read(file)
+        merged = restore(merged, yaml.safe_load(file.read_bytes()), typed)
+    return merged
+
+
 def validate(given: Mapping[str, Any]) -> Config:
+    if isinstance(studies := given.get("studies"), dict) and len(studies) > MOST_STUDIES:
+        raise InputError(f"the config has {len(studies):,} studies, and the limit is {MOST_STUDIES:,}. Split it.")
     try:
         return Config.model_validate(dict(given))
     except ValidationError as invalid:
@@ -63,7 +145,9 @@ def _describe(fault: ErrorDetails) -> str:
         case "value_error" | "no_such_form":
             problem = fault["msg"].removeprefix("Value error, ")
         case "model_type" | "dict_type":
-            problem = f"found {fault['input']!r}. Give settings here, as 'name: value'."
+            problem = f"found {reprlib.repr(fault['input'])}. Give settings here, as 'name: value'."
+        case "string_type" if isinstance(fault["input"], bool):
+            problem = f"found {str(fault['input']).lower()}, which YAML reads as a switch. Put it in quotes."
         case _:
-            problem = f"found {fault['input']!r}. {fault['msg']}."
+            problem = f"found {reprlib.repr(fault['input'])}. {fault['msg']}."
     return f"{setting or 'config'}: {problem}"

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import requests
@@ -9,7 +11,9 @@ import requests
 from climbrief.errors import InputError
 from climbrief.files import StrPath, atomic, sha256
 
-_TIMEOUT_SECONDS = 60
+SILENT_SECONDS = 60
+MOST_SECONDS = 3600
+MOST_BYTES = 5_000_000_000
 
 
 def fetch(url: str, checksum: str, target: StrPath) -> None:
@@ -18,7 +22,7 @@ def fetch(url: str, checksum: str, target: StrPath) -> None:
         if stored := _stored(checksum, Path(target).name):
             shutil.copyfile(stored, partial)
         else:
-            _download(url, partial)
+            _download_in_time(url, partial)
         if (received := sha256(partial)) != checksum:
             raise InputError(
                 f"{url} has the checksum {received}, but 'sha256' is {checksum}. The download is damaged or the file "
@@ -36,16 +40,42 @@ def _stored(checksum: str, name: str) -> Path | None:
     return next((file for file in likeliest if os.access(file, os.R_OK) and sha256(file) == checksum), None)
 
 
-def _download(url: str, target: Path) -> None:
+def _download_in_time(url: str, target: Path) -> None:
+    """In a thread, since a socket's timeout starts again with each byte that trickles in."""
+    outcome: Future[str | None] = Future()
+
+    def download() -> None:
+        try:
+            outcome.set_result(_download(url, target))
+        except Exception as failure:
+            outcome.set_exception(failure)
+
+    threading.Thread(target=download, daemon=True).start()
     try:
-        with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, target.open("wb") as file:
-            reply.raise_for_status()
-            file.writelines(reply.iter_content(1 << 20))
+        cause = outcome.result(MOST_SECONDS)
+    except TimeoutError:
+        cause = f"it took longer than the limit of {MOST_SECONDS:,} seconds"
     except requests.RequestException as failure:
+        cause = _cause(failure)
+    if cause:
         raise InputError(
-            f"{url} could not be downloaded: {_cause(failure)}. Check 'url' and try again, or put the file in a "
-            "folder and name that folder in CLIMBRIEF_DATA."
-        ) from None
+            f"{url} could not be downloaded: {cause}. Check 'url' and try again, or put the file in a folder and name "
+            "that folder in CLIMBRIEF_DATA."
+        )
+
+
+def _download(url: str, target: Path) -> str | None:
+    """Gives the reason, if it stops short."""
+    too_large = f"it is larger than the limit of {MOST_BYTES:,} bytes"
+    with target.open("wb") as file, requests.get(url, stream=True, timeout=SILENT_SECONDS) as reply:
+        reply.raise_for_status()
+        if (reply.raw.length_remaining or 0) > MOST_BYTES:
+            return too_large
+        for piece in reply.iter_content(1 << 20):
+            if file.tell() + len(piece) > MOST_BYTES:
+                return too_large
+            file.write(piece)
+    return None
 
 
 def _cause(failure: requests.RequestException) -> str:
