@@ -33,6 +33,19 @@ def test_init_writes_the_demo_and_never_overwrites(tmp_path):
     assert (tmp_path / CONFIG).read_text() == "mine"
 
 
+@pytest.mark.parametrize(("name", "command"), [("config", ["init"]), ("results", ["run", "--configfile", "my.yaml"])])
+def test_a_file_where_a_folder_must_be_is_named(tmp_path, name, command):
+    (tmp_path / name).write_text("mine")
+    assert f"'{name}' is a file" in climbrief(tmp_path, *command).stdout.splitlines()[-1]
+
+
+@pytest.mark.parametrize("command", [["check"], ["run"], ["run", "--configfile", str(CONFIG)]])
+def test_a_config_past_the_limits_never_reaches_snakemake(tmp_path, command):
+    (tmp_path / CONFIG).parent.mkdir()
+    (tmp_path / CONFIG).write_text("[" * 5000 + "]" * 5000)
+    assert "32 levels" in climbrief(tmp_path, *command).stdout.splitlines()[-1]
+
+
 def test_a_config_of_ones_own_takes_the_place_of_the_demo(tmp_path):
     output = climbrief(tmp_path, "run", "--dry-run", "--configfile", "my.yaml").stdout
     assert "results/mine/brief.html" in output

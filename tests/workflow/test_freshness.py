@@ -116,6 +116,27 @@ def edit_a_comment(project):
     project.edit("src/climbrief/stats/mixture.py", "\nimport numpy", "\n# A remark.\nimport numpy")
 
 
+def edit_docstrings(project):
+    project.edit("src/climbrief/sources/archive/ingest.py", '"""', '"""Edited. ')
+    project.edit("scripts/read_model.py", "from climbrief.jobs", '"""Edited."""\nfrom climbrief.jobs')
+
+
+def edit_observations_keeping_size_and_time(project):
+    path = project.folder / "observed.csv"
+    text, state = path.read_text(), path.stat()
+    path.write_text(f"{text[:-2]}{(int(text[-2]) + 1) % 10}\n")
+    os.utime(path, ns=(state.st_atime_ns, state.st_mtime_ns))
+
+
+def upgrade(package):
+    def install(project):
+        found_first = project.folder.parent / f"code/src/{package}-99.dist-info"
+        found_first.mkdir()
+        (found_first / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 99\n")
+
+    return install
+
+
 def edit_a_table_of_facts(project):
     project.edit("src/climbrief/facts/families.csv", "\nHadAM,", "\nHadley,")
 
@@ -133,6 +154,10 @@ CHANGES = {
     "library": (edit_the_statistics, TABLES),
     "facts": (edit_a_table_of_facts, TABLES),
     "comment": (edit_a_comment, set()),
+    "docstrings": (edit_docstrings, set()),
+    "same size and time": (edit_observations_keeping_size_and_time, {"observe"} | TABLES),
+    "package that reads": (upgrade("h5py"), [*["read_archive"] * 3, "assemble", "observe", *TABLES]),
+    "package that typesets": (upgrade("typst"), {"assemble", "observe"} | TABLES),
 }
 
 
@@ -140,6 +165,7 @@ CHANGES = {
 def test_only_what_depends_on_a_change_runs_again(project, name):
     change, rules = CHANGES[name]
     change(project)
+    shutil.rmtree(project.folder / ".snakemake")  # As in a copy of the project.
     assert project.run("--dry-run") == sorted(rules)
 
 
@@ -150,6 +176,7 @@ def test_after_every_change_the_results_equal_a_clean_runs(project, jobs_in, dif
     for change, _ in reversed(CHANGES.values()):
         change(project)
     before = inputs()
+    project.run("--dry-run")
     project.run()
     first = published(project.folder)
     project.config["studies"]["b"] = STUDY | {"region": "global"}

@@ -7,25 +7,53 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
 from climbrief.config.loading import read, validate
+from climbrief.config.study import Config
+from climbrief.errors import InputError
 from climbrief.layout import PIPELINE
 
-PAGES = [PIPELINE / "README.md", *sorted((PIPELINE / "docs").glob("*.md"))]
+PAGES = [PIPELINE / "README.md", *sorted((PIPELINE / "docs").rglob("*.md"))]
+REST_OF_A_STUDY = [
+    {"variable": variable, "source": {"archive": "CMIP6"}, "region": "global", "horizons": [2050, 2100]}
+    for variable in ("tas", "pr", "sea_level")
+]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (PIPELINE / page).read_text(encoding="utf-8"), re.M | re.S)
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", (PIPELINE / page).read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere_and_configs_are_valid(page):
+def test_links_lead_somewhere(page):
     for link in re.findall(r"\]\(((?!http)[^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / link).exists(), link
-    for block in blocks(page, "yaml"):
-        if block.startswith("studies:") and "# ..." not in block:
-            validate(yaml.safe_load(block))
+
+
+@pytest.mark.parametrize(
+    "block",
+    [pytest.param(block, id=f"{page.name}-{n}") for page in PAGES for n, block in enumerate(blocks(page, "yaml"))],
+)
+def test_every_yaml_block_is_valid(block, tmp_path):
+    """As a config; or, if it is a part of one, in some study that it completes."""
+    (tmp_path / "block.yaml").write_text(block, encoding="utf-8")
+    given = read(tmp_path / "block.yaml")
+    if "jobs" in given:  # For GitHub Actions.
+        steps = [step for job in given["jobs"].values() for step in job["steps"]]
+        assert "on" in given and all(("uses" in step) != ("run" in step) for step in steps)
+    elif "studies" in given and "# ..." not in block:
+        validate(given)
+    else:
+        top = {key: value for key, value in given.items() if key in Config.model_fields}
+        parts = top.get("studies", {"a": {key: value for key, value in given.items() if key not in top}})
+        faults = []
+        for rest in REST_OF_A_STUDY:
+            try:
+                validate(top | {"studies": {name: rest | part for name, part in parts.items()}})
+                return
+            except InputError as fault:
+                faults.append(str(fault))
+        pytest.fail("\n".join(faults))
 
 
 @pytest.mark.parametrize("example", sorted((PIPELINE / "config/examples").iterdir()), ids=lambda path: path.stem)

@@ -29,7 +29,9 @@ class Receipt:
 
 def recipe(software: str, params: Iterable[object], inputs: Iterable[StrPath]) -> str:
     """A digest of all that decides a job's outputs."""
-    parts = [software, list(params), [(Path(file).name, _state(Path(file))) for file in inputs]]
+    # Templates have absolute paths, and where climbrief is installed decides nothing.
+    states = [(file.name if file.is_absolute() else file, _state(file)) for file in map(Path, inputs)]
+    parts = [software, list(params), states]
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
 
 

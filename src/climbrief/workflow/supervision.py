@@ -75,6 +75,7 @@ def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Se
                 _clear_unreceipted(study, [file for rule in workflow.rules if script(rule) for file in rule.output])
                 for output in unwanted[study]:
                     withdraw(output)
+            workflow.iocache.clear()
 
     async def remove_by_receipt(file: Any, *arguments: Any, **options: Any) -> None:
         if not script(file.rule) or file.endswith(".log"):
