@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.analysis.components import load_components, window_means
 from climbrief.layout import PIPELINE, SNAKEFILE
-from climbrief.sources.components import read_components
+from climbrief.sea_level.component_files import read_components
+from climbrief.sea_level.components import load_components
 from climbrief.stats.calibration import PROBABILITIES
 from climbrief.stats.components import WARMING_CORRELATION, total
 from climbrief.stats.quantiles import read_off
@@ -54,7 +54,7 @@ def dependence_alone(place: str, workbook: Path) -> None:
     terms = load_components(read_components(workbook)[0], scenarios=scenarios, baseline=None, horizons=horizons)
     theirs = published(workbook, "Total").values[..., ::2]
     for correlation in (0.0, WARMING_CORRELATION):
-        summed = total(ocean, window_means(terms.yearly, horizons), warming_correlation=correlation)
+        summed = total(ocean, terms.over(horizons).terms, warming_correlation=correlation)
         ours = read_off(summed, [0.05, 0.5, 0.95]).values
         ratio = np.ptp(ours, axis=-1) / np.ptp(theirs, axis=-1)
         print(

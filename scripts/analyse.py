@@ -1,8 +1,11 @@
-from climbrief.analysis import write_tables
+from climbrief.analysis import study_results
 from climbrief.analysis.evidence import load_evidence
 from climbrief.config.study import Statistics
 from climbrief.jobs import explained
 
 with explained(snakemake):
     settings = Statistics.model_validate(snakemake.params.settings)
-    write_tables(load_evidence(dict(snakemake.input.items())), settings, dict(snakemake.output.items()))
+    evidence = load_evidence(dict(snakemake.input.items()), is_global=snakemake.params.is_global)
+    results = study_results(evidence, settings)
+    results.save(snakemake.output.results)
+    results.export(dict(snakemake.output.items()))

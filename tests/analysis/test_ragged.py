@@ -1,11 +1,11 @@
 """Ensembles whose scenarios differ in their years or their models."""
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from climbrief.analysis import Evidence, study_tables
 from climbrief.config.study import Statistics
+from climbrief.results.notes import RunEntry
 
 YEARS = np.arange(1990, 2101)
 
@@ -16,7 +16,7 @@ def ensemble(*scenarios):
     return xr.DataArray(np.broadcast_to(0.02 * (YEARS - 2004.5), (len(scenarios), 4, 1, YEARS.size)), labels)
 
 
-def tables_of(runs, account=None):
+def tables_of(runs, account=()):
     settings = Statistics.model_validate({"variable": "tas", "horizons": [2050, [2081, 2100]], "thresholds": [1.5]})
     return study_tables(Evidence(runs, runs=account), settings)
 
@@ -39,7 +39,6 @@ def test_generations_with_no_model_in_common_are_pointed_out():
 
 
 def test_a_scenario_does_not_vanish_without_a_word():
-    statuses = {"ssp126": "used", "ssp585": "excluded", "historical": "excluded"}
-    account = pd.DataFrame({"scenario": list(statuses), "status": list(statuses.values())})
-    notes = tables_of(ensemble("ssp126"), account.assign(model="a", member="r1", reason=""))["notes"]["detail"]
+    account = [RunEntry(name, "a", "r1", used=name == "ssp126") for name in ("ssp126", "ssp585", "historical")]
+    notes = tables_of(ensemble("ssp126"), account)["notes"]["detail"]
     assert list(notes[notes.str.contains("excluded")]) == ["Every run of SSP5-8.5 is excluded, so it has no result."]

@@ -6,9 +6,7 @@ import pytest
 import xarray as xr
 from scipy.stats import norm
 
-from climbrief.analysis import Evidence
-from climbrief.analysis.basis import Basis
-from climbrief.analysis.expectations import timing
+from climbrief.analysis import Evidence, study_tables
 from climbrief.config.study import Statistics
 
 YEARS = np.arange(1950, 2101)
@@ -30,6 +28,6 @@ def test_models_that_agree_pass_a_threshold_as_early_or_late_as_the_land_sinks(w
         columns=["year", "quantile", "value"],
     ).assign(component="land_motion", confidence="medium", scenario="ssp245", baseline="1995-2014")
     settings = Statistics(variable="sea_level", horizons=[2100], thresholds=[0.5], weights=weights)
-    found = timing(Basis(Evidence(runs, components=terms), settings)).set_index("event").loc["threshold"]
+    found = study_tables(Evidence(runs, components=terms), settings)["timing"].set_index("event").loc["threshold"]
     expected = CENTRE + 0.5 / norm.ppf([0.95, 0.5, 0.05], 0.008, 0.001)
     assert found[["lower", "median", "upper"]].tolist() == pytest.approx(expected, abs=1.5)

@@ -14,6 +14,7 @@ from climbrief.ensemble.emulator.emulation import Request, emulate, write_emulat
 from climbrief.ensemble.emulator.gathering import gather
 from climbrief.ensemble.emulator.skill import better_method, inflation
 from climbrief.errors import InputError
+from climbrief.results.notes import StudyNote
 from climbrief.tables import read_table
 
 IN_BASELINE = within(YEARS, BASELINE)
@@ -38,7 +39,11 @@ def write(folder, trained, runs, given, *scenarios, **options):
     asked = replace(request(*scenarios), **options)
     write_emulated(folder / "ensemble.nc", folder / "weights.nc", drivers(given), asked, **targets)
     account = json.loads(targets["account"].read_text())
-    return xr.load_dataset(targets["emulated"]), read_table(targets["skill"]), " ".join(account["notes"])
+    return (
+        xr.load_dataset(targets["emulated"]),
+        read_table(targets["skill"]),
+        " ".join(StudyNote(**note).text for note in account["notes"]),
+    )
 
 
 def test_samples_have_the_true_variability(trained, material):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +32,8 @@ def test_a_scenario_does_not_size_its_own_range():
 
 
 def test_a_losing_transformer_and_too_few_trials_are_said():
-    first, second = notes.on_method(pd.concat([record([0.05]), record([0.02], method="regression")]), 0.9)
+    both = pd.concat([record([0.05]), record([0.02], method="regression")])
+    first, second = (note.text for note in notes.on_training(both, SimpleNamespace(training=[], real=[]), 0.9))
     assert "regression is used" in first
     assert "2.0 cm, against 5.0 cm for the Transformer" in first
     assert "needs 9" in second

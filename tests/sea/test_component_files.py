@@ -4,11 +4,13 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import xarray as xr
 
-from climbrief.analysis.components import load_components, window_means
+from climbrief.analysis import Evidence, study_results
+from climbrief.config.study import Statistics
 from climbrief.errors import InputError
-from climbrief.sources.components import read_components, write_components
-from climbrief.tables import read_table
+from climbrief.sea_level.component_files import read_components, write_components
+from climbrief.sea_level.components import load_components
 
 RATES = {"glaciers": 0.0012, "greenland": 0.0006, "antarctica": 0.001, "land_water": 0.0003, "land_motion": 0.0015}
 NEW_YORK = "ar6-sea-level/ipcc_ar6_sea_level_projection_psmsl_id_12.xlsx"
@@ -59,17 +61,17 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_table_reads_the_same_however_it_is_laid_out(tmp_path, spelling):
-    expected = loaded(tmp_path, plain()).yearly
-    np.testing.assert_allclose(loaded(tmp_path, SPELLINGS[spelling](plain())).yearly, expected, atol=1e-9)
+    expected = loaded(tmp_path, plain()).terms
+    np.testing.assert_allclose(loaded(tmp_path, SPELLINGS[spelling](plain())).terms, expected, atol=1e-9)
 
 
 def test_decimal_commas(tmp_path):
-    np.testing.assert_allclose(loaded(tmp_path, plain(), sep=";", decimal=",").yearly, loaded(tmp_path, plain()).yearly)
+    np.testing.assert_allclose(loaded(tmp_path, plain(), sep=";", decimal=",").terms, loaded(tmp_path, plain()).terms)
 
 
 @pytest.mark.parametrize("baseline", [(1995, 2014), (1986, 2005), (2005, 2024), (1991, 2020)])
 def test_terms_are_interpolated_and_moved_to_the_baseline(tmp_path, baseline):
-    terms = window_means(loaded(tmp_path, plain(), baseline=baseline).yearly, [(2047, 2047), (2081, 2100)])
+    terms = loaded(tmp_path, plain(), baseline=baseline).over([(2047, 2047), (2081, 2100)]).terms
     elapsed = np.array([2047, 2090.5]) - np.mean(baseline)
     expected = np.outer(elapsed, [0.6, 1, 1.4]) * RATES["land_motion"]
     np.testing.assert_allclose(terms.sel(scenario="ssp585", component="land_motion"), expected, atol=1e-7)
@@ -80,8 +82,8 @@ def test_a_table_may_have_its_own_baseline(tmp_path):
     table = table.assign(
         value=table["value"] * (table["year"] - 1995.5) / (table["year"] - 2004.5), baseline="1986-2005"
     )
-    yearly = loaded(tmp_path, table).yearly
-    np.testing.assert_allclose(yearly.sel(year=2050), loaded(tmp_path, plain()).yearly.sel(year=2050), atol=1e-6)
+    yearly = loaded(tmp_path, table).terms
+    np.testing.assert_allclose(yearly.sel(year=2050), loaded(tmp_path, plain()).terms.sel(year=2050), atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -118,22 +120,79 @@ def test_a_study_beyond_the_table_is_explained(tmp_path, study, message):
         loaded(tmp_path, plain(), **study)
 
 
-def test_missing_land_motion_is_noted(tmp_path):
-    _, notes = read_components(saved(tmp_path, plain().query("component != 'land_motion'")))
-    assert "no land motion" in notes[0]
+def written(path, folder, *records, is_global=False):
+    write_components(path, folder / "c.json", synthetic=False, records=records, is_global=is_global)
+    return json.loads((folder / "c.json").read_text())
+
+
+def notes_with(path, **evidence):
+    years = np.arange(1990, 2061)
+    runs = xr.DataArray(0.003 * (years - 2004.5), {"year": years})
+    runs = runs.expand_dims(scenario=["ssp585"], model=["a"], member=["r1"])
+    settings = Statistics(variable="sea_level", horizons=[2050])
+    results = study_results(Evidence(runs, components=read_components(path)[0], **evidence), settings)
+    return {note.code: note.text for note in results.notes}
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_land_motion_is_missed_only_at_a_coast(tmp_path, is_global):
+    notes = notes_with(saved(tmp_path, plain().query("component != 'land_motion'")), is_global=is_global)
+    assert any("land motion" in text for text in notes.values()) != is_global
+
+
+@pytest.mark.parametrize("is_global", [False, True])
+def test_the_global_workbook_lacks_no_land_motion_but_serves_no_coast(data, is_global):
+    notes = notes_with(data / NEW_YORK.replace("psmsl_id_12", "global"), is_global=is_global)
+    assert not any("land motion" in text for text in notes.values())
+    assert ("global_components" in notes) != is_global
+
+
+def test_the_workbooks_station_is_named(data):
+    assert "PSMSL station 12" in notes_with(data / NEW_YORK)["station"]
+
+
+@pytest.mark.parametrize("name", ["235.rlrdata", "235 (1).rlrdata", "235.metdata.txt", "boston_235.rlrdata"])
+def test_components_for_another_station_than_the_gauges_are_refused(tmp_path, name):
+    path = saved(tmp_path, plain().assign(psmsl_id=12))
+    with pytest.raises(InputError, match=r"for PSMSL station 12, and the tide gauge .* is station 235"):
+        written(path, tmp_path, "altimetry.csv", name)
+    assert written(path, tmp_path, name.replace("235", "12"), "battery_1856.csv")["table"]["place"][0] == "12"
+
+
+def test_a_point_of_the_tools_grid_suits_any_gauge(tmp_path):
+    assert (
+        written(saved(tmp_path, plain().assign(psmsl_id=1005002860)), tmp_path, "12.rlrdata")["table"]["place"][0] == ""
+    )
+
+
+def test_a_stations_components_are_refused_for_the_globe(tmp_path):
+    with pytest.raises(InputError, match="station 12, and the study is of the globe"):
+        written(saved(tmp_path, plain().assign(psmsl_id=12)), tmp_path, is_global=True)
+
+
+def test_the_credit_gives_the_workbooks_own_version(data, tmp_path):
+    workbook = openpyxl.load_workbook(data / NEW_YORK)
+    for (cell,) in workbook["ReadMe"].iter_rows(max_col=1):
+        cell.value = cell.value and cell.value.replace("20210809", "20250101")
+    workbook.save(tmp_path / "later.xlsx")
+    [file] = written(tmp_path / "later.xlsx", tmp_path)["inputs"]
+    assert file["version"] == "20250101" and "version 20250101" in file["citation"]
 
 
 def test_the_workbook_gives_its_own_numbers_and_credit(data, tmp_path):
-    write_components(data / NEW_YORK, synthetic=False, table=tmp_path / "c.csv", ledger=tmp_path / "c.json")
+    ledger = written(data / NEW_YORK, tmp_path, "12.rlrdata")
     components = load_components(
-        read_table(tmp_path / "c.csv"), scenarios=["ssp245", "ssp585"], baseline=(1995, 2014), horizons=[(2100, 2100)]
+        pd.DataFrame(ledger["table"]), scenarios=["ssp245", "ssp585"], baseline=(1995, 2014), horizons=[(2100, 2100)]
     )
     sheet = pd.read_excel(data / NEW_YORK, "AIS").query("scenario == 'ssp585'")
-    for terms, confidence in ((components.yearly, "medium"), (components.low_confidence, "low")):
+    for terms, confidence in ((components.terms, "medium"), (components.low_confidence, "low")):
         found = terms.sel(scenario="ssp585", component="antarctica", year=2100)
         np.testing.assert_allclose(found, sheet[sheet["confidence"] == confidence][2100], atol=1e-9)
     assert list(components.low_confidence["scenario"]) == ["ssp585"]
-    assert "Fox-Kemper" in json.loads((tmp_path / "c.json").read_text())["inputs"][0]["citation"]
+    asked = pd.read_excel(data / NEW_YORK, "ReadMe").iloc[:, 0].dropna()
+    citation = ledger["inputs"][0]["citation"]
+    assert "Fox-Kemper" in citation and "version 20210809" in citation
+    assert asked[asked.str.startswith("We thank the projection authors")].item() in citation
 
 
 def test_the_workbooks_totals_and_sterodynamic_sheet_play_no_part(data, tmp_path):

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from climbrief.analysis.planning import planning_rule, planning_table, signposts_table
+from climbrief.analysis import Evidence, planning, study_tables
+from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics
 from climbrief.errors import InputError
+from climbrief.sea_level.planning import never_falling
 
 GRID = (np.arange(2000) + 0.5) / 2000
 HORIZONS = [2030, 2050, 2075, 2100]
@@ -18,13 +20,32 @@ QUANTILES = (
 STRESS = 2 * QUANTILES.sel(scenario=["ssp585"])
 
 
-def levels(quantiles=QUANTILES, stress=None, has_components=True, **given):
+def levels(quantiles=QUANTILES, stress=None, **given):
     settings = Statistics.model_validate({"variable": "sea_level", "horizons": HORIZONS} | given)
-    return planning_table(planning_rule(settings, has_components=has_components), settings, quantiles, stress)
+    sea = settings.variable == "sea_level"
+    found = planning.levels(settings.planning or Planning(), settings, quantiles, stress, rising=sea)
+    return never_falling(found, settings.horizons) if sea else found
 
 
-def rows(table):
-    return table.round(5).values.tolist()
+def rows(found):
+    return (
+        found[["horizon", "scenario", "quantile", "level"]]
+        .to_dataframe()
+        .dropna()
+        .reset_index()
+        .round(5)
+        .values.tolist()
+    )
+
+
+def roles(**given):
+    years = np.arange(1990, 2101)
+    runs = (RATES * xr.DataArray(years - 2004.5, {"year": years})).expand_dims(model=["a"], member=["r1"])
+    return list(study_tables(Evidence(runs), Statistics(horizons=HORIZONS, **given))["planning"]["role"])
+
+
+def signposts(rule, found, course):
+    return planning.signposts_for(rule, found, course, after=2024).to_dataframe().dropna().reset_index()
 
 
 def test_the_default_rule():
@@ -45,12 +66,12 @@ def test_one_horizon_gives_one_level():
 
 
 def test_sterodynamic_change_gets_no_level_even_if_asked():
-    assert levels(has_components=False, planning={}).empty
+    assert not roles(variable="sea_level", planning={})
 
 
 def test_another_variable_gets_levels_only_if_asked():
-    assert levels(variable="tas", has_components=False).empty
-    assert list(levels(variable="tas", has_components=False, planning={})["role"]) == ["build", "room"]
+    assert not roles(variable="tas")
+    assert roles(variable="tas", planning={}) == ["build", "room"]
 
 
 def test_a_falling_variable_is_planned_for_at_its_lower_end():
@@ -75,7 +96,7 @@ def test_a_world_that_touches_a_signpost_reaches_the_built_level_a_lead_time_lat
     years = np.arange(1990, 2101)
     course = xr.DataArray((years - 2000) + 0.01 * (years - 2000) ** 2, {"year": years})
     settings = Statistics(variable="sea_level", horizons=HORIZONS, planning={"lead_time": 25, "window": 10})
-    table = signposts_table(settings.planning, levels(), RATES * course, after=2024)
+    table = signposts(settings.planning, levels(), RATES * course)
 
     assert list(table["year"]) == [2030, 2040, 2050, 2060, 2070]
     for signpost in table.itertuples():
@@ -88,12 +109,16 @@ def test_a_world_that_touches_a_signpost_reaches_the_built_level_a_lead_time_lat
 def test_a_fall_has_signposts_only_if_it_is_what_is_planned_against(variable, expected):
     years = np.arange(1990, 2101)
     falling = (-QUANTILES).isel(probability=slice(None, None, -1)).assign_coords(probability=GRID)
-    settings = Statistics(variable=variable, horizons=HORIZONS, planning={})
     course = -RATES * xr.DataArray(years - 2000, {"year": years})
-    table = signposts_table(settings.planning, planning_table(settings.planning, settings, falling), course, after=2024)
+    table = signposts(Planning(), levels(falling, variable=variable), course)
     assert bool(len(table)) == expected
 
 
 def test_where_the_sea_falls_no_level_is_below_the_baseline():
     falling = (-QUANTILES).isel(probability=slice(None, None, -1)).assign_coords(probability=GRID) - 1
-    assert levels(falling)["level"].tolist() == [0, 0]
+    assert levels(falling)["level"].values.tolist() == [0, 0]
+
+
+def test_where_the_sea_rises_and_then_falls_no_later_level_is_lower():
+    turning = QUANTILES * xr.DataArray([1, 1, 0.5, 0.1], {"horizon": QUANTILES["horizon"]})
+    assert levels(turning)["level"].values.tolist() == pytest.approx([0.725, 0.725])

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtri
 
-from climbrief.analysis.components import Components, load_components
-from climbrief.analysis.sea_level import comparable, contributions
-from climbrief.sources.components import read_components
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.sea_level.component_files import read_components
+from climbrief.sea_level.components import Components, load_components
+from climbrief.sea_level.records import comparable
 from climbrief.stats.cases import ERROR_MEMORY
 from climbrief.stats.components import added_moments, total
 from climbrief.stats.quantiles import quantile_weights
@@ -70,7 +71,8 @@ def test_ar6s_own_sterodynamic_term_gives_about_ar6s_totals(data, place):
     labels = {"horizon": list(map(str, years)), "scenario": scenarios, "probability": GRID}
     ocean = xr.DataArray(published("Sterodynamic") @ quantile_weights(LEVELS, GRID).T, labels)
     components = load_components(read_components(path)[0], scenarios=scenarios, baseline=None, horizons=horizons)
-    table = contributions(ocean, components, horizons, coverage=0.9)
+    table = components.over(horizons).contributions(ocean, coverage=0.9)
+    table = table.to_dataframe(["horizon", "scenario", "component"]).dropna().reset_index()
 
     ours, theirs = table[table["component"] == "total"], published("Total").reshape(-1, len(LEVELS))
     np.testing.assert_allclose(ours["median"], theirs[:, 2], atol=0.035)
@@ -89,22 +91,26 @@ def steady(rates):
     yearly = (xr.DataArray(list(rates.values()), {"component": list(rates)}) * ELAPSED * spread).expand_dims(
         scenario=["ssp245"]
     )
-    return Components(yearly.assign_coords(follows_warming=("component", [False] * len(rates))), None, 1995, [])
+    return Components(yearly.assign_coords(follows_warming=("component", [False] * len(rates))), None, 1995)
+
+
+def compared(products, instruments, components):
+    return comparable(Ensemble(None, products).observed(), instruments, components)
 
 
 def test_each_instrument_is_compared_with_the_terms_that_it_sees():
     rates = xr.DataArray([0.0055, 0.004, 0.002], {"product": ["gauge", "satellite", "ocean"]})
     instruments = {"gauge": "tide_gauge", "satellite": "altimetry", "ocean": "sterodynamic"}
-    found = comparable(rates * ELAPSED, instruments, steady({"glaciers": 0.002, "land_motion": 0.0015}))
+    found, notes = compared(rates * ELAPSED, instruments, steady({"glaciers": 0.002, "land_motion": 0.0015}))
 
-    assert abs(found.sterodynamic - 0.002 * ELAPSED).max() < 1e-12
-    assert found.sterodynamic.count("year").values.tolist() == [30, 30, 45]
-    assert "before 1995 are not compared" in found.notes[0]
+    assert abs(found["value"] - 0.002 * ELAPSED).max() < 1e-12
+    assert found["value"].count("year").values.tolist() == [30, 30, 45]
+    assert "before 1995 are not compared" in notes[1].text
 
 
 def test_an_error_in_the_terms_rate_leaves_the_records_trend_as_uncertain():
     components = steady({"glaciers": 0.002, "land_motion": 0.0015})
-    error = comparable(ELAPSED.expand_dims(product=["gauge"]), {"gauge": "tide_gauge"}, components).error[0]
+    error = compared(ELAPSED.expand_dims(product=["gauge"]), {"gauge": "tide_gauge"}, components)[0]["error"][0]
     years = error["year"].to_numpy()
     covariance = np.outer(error, error) * ERROR_MEMORY ** np.abs(years[:, None] - years)
     noise = np.random.default_rng(0).multivariate_normal(np.zeros(years.size), covariance, 20_000)
@@ -121,7 +127,7 @@ def test_an_error_in_the_terms_rate_leaves_the_records_trend_as_uncertain():
     ],
 )
 def test_a_record_that_cannot_be_compared_is_explained_and_left_out(instrument, components, reason):
-    found = comparable(ELAPSED.expand_dims(product=["Record"]), {"Record": instrument}, components)
-    assert found.sterodynamic.size == 0
-    assert found.notes[0].startswith("Record: not used for calibration")
-    assert reason in found.notes[0]
+    found, notes = compared(ELAPSED.expand_dims(product=["Record"]), {"Record": instrument}, components)
+    assert found is None
+    assert notes[0].text.startswith("Record: not used for calibration")
+    assert reason in notes[0].text

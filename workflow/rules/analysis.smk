@@ -20,11 +20,8 @@ def ledgers(wildcards):
 def evidence(wildcards):
     study, results = STUDIES[wildcards.study], f"results/{wildcards.study}"
     found = {"ensemble": f"{results}/ensemble.nc", "products": f"{results}/tables/products.csv"}
-    if study.has_components:
-        found["terms"] = f"{WORK}/{wildcards.study}/components.csv"
     if study.emulator:
         found["emulated"] = f"{results}/emulated.nc"
-        found["skill"] = f"{results}/tables/emulator_skill.csv"
     return found | ledgers(wildcards)
 
 
@@ -39,6 +36,7 @@ rule analyse:
         f"{LOGS}/{{study}}/analyse.log",
     params:
         settings=settings(Statistics),
+        is_global=lambda wildcards: STUDIES[wildcards.study].is_global,
     script:
         "../../scripts/analyse.py"
 

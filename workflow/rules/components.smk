@@ -6,16 +6,21 @@ def components_file(wildcards):
     return files_of(STUDIES[wildcards.study].components) or f"{WORK}/{wildcards.study}/synthetic/components.csv"
 
 
+def components_study(wildcards):
+    study = STUDIES[wildcards.study]
+    records = [Path(product.path).name for product in study.observations]
+    return {"synthetic": study.components is None, "records": records, "is_global": study.is_global}
+
+
 rule read_components:
     input:
         components_file,
     output:
-        table=f"{WORK}/{{study}}/components.csv",
-        ledger=f"{WORK}/{{study}}/components.json",
+        f"{WORK}/{{study}}/components.json",
     log:
         f"{LOGS}/{{study}}/read_components.log",
     localrule: True
     params:
-        synthetic=lambda wildcards: STUDIES[wildcards.study].components is None,
+        study=components_study,
     script:
         "../../scripts/read_components.py"

@@ -1,65 +1,86 @@
-"""What a study's tables are made from, and reading it from the files of earlier stages."""
+"""All that a study's results are made from, and reading it from the files of earlier stages."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import xarray as xr
+from pydantic import BaseModel
 
+from climbrief.ensemble.dataset import Ensemble, Product
+from climbrief.facts.variables import GLOBAL_ONLY
 from climbrief.files import StrPath
+from climbrief.notes import Note
+from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.tables import read_table
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """Only `anomaly` is needed. All values are changes from the study's baseline."""
+class Evidence(Ensemble):
+    """An ensemble, with what only a study of sea level has."""
 
-    anomaly: xr.DataArray
-    """Over scenario, model, member and year, as in ensemble.nc."""
-    products: xr.DataArray | None = None
-    """Observations, over product and year."""
-    errors: Mapping[str, float] = field(default_factory=dict)
-    """Each product's stated standard error."""
     instruments: Mapping[str, str | None] = field(default_factory=dict)
-    """What each product of sea level measures."""
-    units: Mapping[str, str] = field(default_factory=dict)
-    """The unit that each product was read in."""
+    """What each observational product measures."""
     components: pd.DataFrame | None = None
-    """The quantiles of the terms that turn sterodynamic change into total rise."""
-    emulated: xr.DataArray | None = None
-    """As in emulated.nc."""
+    """The quantiles of the terms that turn the ocean models' change into total rise."""
     skill: pd.DataFrame | None = None
     """The emulator's, on scenarios held out."""
-    runs: pd.DataFrame | None = None
-    """The account of the runs so far. By default, each run in `anomaly` is used without remark."""
-    notes: list[tuple[str, str]] = field(default_factory=list)
-    """Topic and sentence."""
+    is_global: bool = False
+    """Whether the study is of the globe, and not of a coast."""
 
 
-def load_evidence(files: Mapping[str, StrPath]) -> Evidence:
+class _Observed(BaseModel):
+    name: str
+    error: float
+    unit: str
+    instrument: str | None
+    relative_to: tuple[int, int] | None = None
+
+
+class _Ledger(BaseModel):
+    """What a stage hands on beside its main file."""
+
+    notes: list[StudyNote | str] = []
+    runs: list[dict[str, str]] = []
+    products: list[_Observed] = []
+    table: dict[str, list[str | int | float | bool | None]] = {}
+
+
+def load_evidence(files: Mapping[str, StrPath], *, is_global: bool) -> Evidence:
     """`files` are the inputs of the rule `analyse`, by name."""
-
-    def ledger(role: str) -> Any:
-        return json.loads(Path(files[role]).read_text(encoding="utf-8")) if role in files else {}
-
-    def cube(name: str) -> xr.DataArray:
-        return xr.load_dataset(files[name], engine="netcdf4")["anomaly"]
-
-    products = read_table(files["products"]).set_index(["product", "year"])["anomaly"]
-    described = ledger("observations")["products"]
     topics = {"runs": "runs", "observations": "observations", "components": "sea_level", "drivers": "emulator"}
+    ledgers = {role: _Ledger.model_validate_json(Path(files[role]).read_bytes()) for role in topics if role in files}
+    stored, observed = xr.load_dataset(files["ensemble"], engine="netcdf4"), ledgers["observations"].products
+    products = read_table(files["products"]).set_index(["product", "year"])["anomaly"]
+    codes = {GLOBAL_ONLY: "global_only", "not drift-corrected": "not_drift_corrected"}
     return Evidence(
-        anomaly=cube("ensemble"),
+        anomaly=stored["anomaly"],
+        baseline=stored.get("baseline"),
         products=xr.DataArray(products.unstack()) if len(products) else None,
-        errors={product["name"]: product["error"] for product in described},
-        instruments={product["name"]: product["instrument"] for product in described},
-        units={product["name"]: product["unit"] for product in described},
-        components=read_table(files["terms"]) if "terms" in files else None,
-        emulated=cube("emulated") if "emulated" in files else None,
-        skill=read_table(files["skill"]) if "skill" in files else None,
-        runs=pd.DataFrame(ledger("runs")["runs"]),
-        notes=[(topic, note) for role, topic in topics.items() for note in ledger(role).get("notes", [])],
+        described={each.name: Product(each.error, each.unit, each.relative_to) for each in observed},
+        instruments={each.name: each.instrument for each in observed},
+        components=pd.DataFrame(ledgers["components"].table) if "components" in files else None,
+        emulated=xr.load_dataset(files["emulated"], engine="netcdf4")["anomaly"] if "emulated" in files else None,
+        skill=pd.DataFrame(ledgers["drivers"].table) if "drivers" in files else None,
+        runs=tuple(
+            RunEntry(
+                run["scenario"],
+                run["model"],
+                run["member"],
+                run["status"] == "used",
+                tuple(
+                    Note(text, next((code for words, code in codes.items() if words in text), "remark"))
+                    for text in run["reason"].split("; ")
+                    if text
+                ),
+            )
+            for run in ledgers["runs"].runs
+        ),
+        notes=tuple(
+            StudyNote(topics[role], "remark", {"text": note}) if isinstance(note, str) else note
+            for role, ledger in ledgers.items()
+            for note in ledger.notes
+        ),
+        is_global=is_global,
     )

@@ -1,68 +1,66 @@
 """The one predictive distribution that gives the headline median, range and chances."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import xarray as xr
 
-from climbrief.analysis.basis import Basis, Record
-from climbrief.analysis.outcomes import Outcomes
-from climbrief.analysis.sea_level import totals
-from climbrief.config.study import Statistics
-from climbrief.facts.variables import variable
-from climbrief.periods import Span
+from climbrief.analysis.inputs import Inputs
+from climbrief.analysis.outcomes import Outcomes, family_votes
+from climbrief.periods import Period
 from climbrief.stats.calibration import PROBABILITIES, RANGE, as_range, calibrate, marks, model_range, unless_calibrated
 from climbrief.stats.mixture import mixture_quantiles
 
-_ALL_LOST = -100
 
-
-def raw_range(response: xr.Dataset, weights: xr.DataArray | None, settings: Statistics) -> xr.Dataset:
-    levels = mixture_quantiles(response, marks(settings.coverage), weights=weights)
-    return _possible(as_range(levels, "quantile"), settings)
+def raw_range(inputs: Inputs, response: xr.Dataset, weights: xr.DataArray | None) -> xr.Dataset:
+    levels = mixture_quantiles(response, marks(inputs.settings.coverage), weights=weights)
+    return as_range(levels.clip(min=inputs.quantity.least_change), "quantile")
 
 
 def headline(
-    basis: Basis,
-    horizons: Sequence[Span],
+    inputs: Inputs,
+    periods: Sequence[Period],
     outcomes: Outcomes,
-    record: Record | None,
+    record: xr.Dataset | None,
     *,
-    without: Collection[str] = (),
-    family_votes: bool = False,
+    without: xr.DataArray | None = None,
+    by_family: bool = False,
 ) -> xr.Dataset:
     """`calibrate`'s result for the study's quantity, with `kind`, and the quantiles before any terms as `simulated`.
 
-    Only real runs are calibrated. Where they are too few, the distribution is that of `outcomes`.
+    Only real runs are calibrated. Where they are too few, the distribution is that of `outcomes`. `without` marks
+    models to leave out.
     """
-    settings, outcomes = basis.settings, outcomes.without(without)
+    settings, runs, response, emulated = inputs.settings, inputs.anomaly, outcomes.simulated, outcomes.emulated
+    if without is not None:
+        runs, response, emulated = runs.where(~without), response.where(~without), emulated & ~without
     found = calibrate(
-        basis.anomaly.drop_sel(model=list(without)),
-        horizons,
-        observed=record.observed if record else None,
-        observed_error=record.error if record else 0.0,
-        families=basis.families,
+        runs,
+        periods,
+        observed=record["observed"] if record else None,
+        observed_error=record["observed_error"] if record else 0.0,
+        families=inputs.families,
         coverage=settings.coverage,
         baseline=settings.baseline,
-        family_votes=family_votes,
+        family_votes=by_family,
         partition=settings.partition,
     )
     absent = {"calibrated": False, "used_observations": False, "outside_models": False}
-    found = found.reindex(scenario=basis.scenarios, fill_value=absent)
+    found = found.reindex(scenario=inputs.ensemble.scenarios, fill_value=absent)
     calibrated = found["calibrated"]
-    emulated = outcomes.emulated.any("model") & ~calibrated
+    emulated = emulated.any("model") & ~calibrated
     if not calibrated.all():
-        weights = basis.family_votes(outcomes.response) if family_votes else outcomes.weights
-        raw = model_range(outcomes.simulated, weights=weights, coverage=settings.coverage)
+        weights = family_votes(inputs, response["forced"]) if by_family else outcomes.weights
+        raw = model_range(response, weights=weights, coverage=settings.coverage)
         if emulated.any():
             raw = raw.where(~(emulated & calibrated.any("scenario")), _borrowing_calibration(raw, found))
         found = unless_calibrated(found, raw)
-        found["n_models"] = found["n_models"].where(calibrated, outcomes.response["forced"].count("model"))
+        found["n_models"] = found["n_models"].where(calibrated, response["forced"].count("model"))
     found["kind"] = xr.DataArray("model_range").where(~emulated, "emulated").where(~calibrated, "calibrated")
-    found.update(_possible(found[[*RANGE, "quantiles"]], settings))
+    found.update(found[[*RANGE, "quantiles"]].clip(min=inputs.quantity.least_change))
     found["simulated"] = found["quantiles"]
-    if basis.components:
-        found["quantiles"] = totals(found["simulated"], basis.components, horizons)
+    if inputs.added:
+        found["quantiles"] = inputs.added.over(periods).total(found["simulated"])
         found.update(as_range(found["quantiles"].interp(probability=marks(settings.coverage)), "probability"))
     return found
 
@@ -79,11 +77,6 @@ def chances(quantiles: xr.DataArray, thresholds: Sequence[float]) -> xr.DataArra
         passing, quantiles, input_core_dims=[["probability"]], output_core_dims=[["threshold"]], vectorize=True
     )
     return found.assign_coords(threshold=levels)
-
-
-def _possible(levels: xr.Dataset, settings: Statistics) -> xr.Dataset:
-    """A distribution's tail knows no bound, but an amount cannot fall by more than all of itself."""
-    return levels.clip(min=_ALL_LOST) if variable(settings.variable).in_percent else levels
 
 
 def _borrowing_calibration(raw: xr.Dataset, found: xr.Dataset) -> xr.Dataset:

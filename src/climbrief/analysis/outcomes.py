@@ -1,13 +1,50 @@
-"""Each model's distribution at some horizons or years, with whatever is added to the real runs."""
+"""Each model's distribution at some horizons or in each year, with its vote and whatever is added to the real runs."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import xarray as xr
 
-from climbrief.stats.components import added_moments
+from climbrief.analysis.inputs import AddedTerms, Inputs
+from climbrief.errors import InputError
+from climbrief.periods import Period
 from climbrief.stats.mixture import model_normals
+from climbrief.stats.response import Method, estimate_response, yearly_response
+from climbrief.stats.weights import family_weights, performance_weights
+from climbrief.stats.windows import window_means
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """The three responses are as from `estimate_response`."""
+
+    simulated: xr.Dataset
+    """For what the models simulate, each distribution as wide as the emulator leaves it."""
+    whole: xr.Dataset
+    """For the study's quantity: `simulated`, shifted and widened by any added terms."""
+    shifted: xr.Dataset
+    """The same, with `further` kept out of the internal variability."""
+    further: dict[str, xr.DataArray]
+    """The variances beyond scenario, model and internal, by source."""
+    emulated: xr.DataArray
+    """Which models' outcomes are emulated."""
+    weights: xr.DataArray | None
+    common_weights: xr.DataArray | None
+    """For a statistic that fills the gaps between scenarios, where each family has all its models throughout."""
+
+
+def at_periods(inputs: Inputs, periods: Sequence[Period]) -> Outcomes:
+    settings, emulated = inputs.settings, inputs.ensemble.emulated
+    with _blaming(f"'partition' is {settings.partition}"):
+        real = estimate_response(inputs.anomaly, periods, method=settings.partition, baseline=settings.baseline)
+    samples = None if emulated is None else window_means(emulated, periods)
+    return _outcomes(inputs, real, samples, inputs.added and inputs.added.over(periods))
+
+
+def by_year(inputs: Inputs, method: Method | None = None, *, real_only: bool = False) -> Outcomes:
+    real = _real_by_year(inputs, method or inputs.settings.partition).sel(year=slice(None, inputs.last_year))
+    return _outcomes(inputs, real, None if real_only else inputs.ensemble.emulated, inputs.added)
 
 
 def emulated_response(samples: xr.DataArray) -> xr.Dataset:
@@ -22,62 +59,58 @@ def emulated_response(samples: xr.DataArray) -> xr.Dataset:
     return xr.Dataset({"forced": forced, "internal": internal, "emulator": between})
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    response: xr.Dataset
-    """As from `estimate_response`. With an emulator it also has the variance `emulator`, NaN for real runs."""
-    weights: xr.DataArray | None
-    terms: xr.DataArray | None
-    """The quantiles of the terms added to sea level."""
+def family_votes(inputs: Inputs, forced: xr.DataArray) -> xr.DataArray:
+    family = forced["model"].copy(data=[inputs.families[name] for name in forced["model"].values])
+    return family_weights(family, present=forced.notnull())
 
-    def without(self, models: Collection[str]) -> "Outcomes":
-        weights = None if self.weights is None else self.weights.drop_sel(model=list(models))
-        return replace(self, response=self.response.drop_sel(model=list(models)), weights=weights)
 
-    @cached_property
-    def emulated(self) -> xr.DataArray:
-        """Which models' outcomes are emulated."""
-        forced = self.response["forced"]
-        return self.response.get("emulator", forced.where(False)).notnull()
+def _outcomes(inputs: Inputs, response: xr.Dataset, samples: xr.DataArray | None, added: AddedTerms | None) -> Outcomes:
+    doubt = response["forced"].where(False)
+    if samples is not None:
+        response = response.reindex(scenario=inputs.ensemble.scenarios)
+        made = emulated_response(samples).reindex_like(response).where(response["forced"].isnull())
+        response = response.assign({name: response[name].fillna(made.get(name, 0.0)) for name in response})
+        doubt = made["emulator"]
+    simulated = response.assign(internal=response["internal"] + doubt.fillna(0))
 
-    @cached_property
-    def simulated(self) -> xr.Dataset:
-        """The response for what the models simulate, each distribution as wide as the emulator leaves it."""
-        if "emulator" not in self.response:
-            return self.response
-        widened = self.response["internal"] + self.response["emulator"].fillna(0)
-        return self.response.drop_vars("emulator").assign(internal=widened)
-
-    @cached_property
-    def whole(self) -> xr.Dataset:
-        """The response for the study's quantity: `simulated`, shifted and widened by any added terms."""
-        return self.simulated.assign(
-            forced=self.simulated["forced"] + self._added["mean"],
-            internal=self.simulated["internal"] + self._added["variance"],
+    weights = common = _performance_weights(inputs) if inputs.settings.weights == "performance" else None
+    if inputs.settings.weights == "family":
+        weights, common = (
+            family_votes(inputs, each) for each in (response["forced"], response["forced"].max("scenario"))
         )
 
-    @cached_property
-    def shifted(self) -> xr.Dataset:
-        """The response with the added terms' mean, and with `further` kept out of the internal variability."""
-        response = self.response.drop_vars("emulator", errors="ignore")
-        return response.assign(forced=response["forced"] + self._added["mean"])
+    normals = model_normals(simulated, weights=weights)
+    mean, sd, weight = normals["mean"], normals["sd"], normals["weight"]
+    whole, further = simulated, {}
+    if added:
+        extra = added.moments((weight * (sd**2 + (mean - (weight * mean).sum("model")) ** 2)).sum("model") ** 0.5)
+        response = response.assign(forced=response["forced"] + extra["mean"])
+        whole = response.assign(internal=simulated["internal"] + extra["variance"])
+        further["components"] = extra["variance"]
+    if samples is not None:
+        further["emulator"] = (doubt * weight).sum("model")
+    return Outcomes(simulated, whole, response, further, doubt.notnull(), weights, common)
 
-    @cached_property
-    def further(self) -> dict[str, xr.DataArray]:
-        """The variances beyond scenario, model and internal, by source."""
-        variances = {} if self.terms is None else {"components": self._added["variance"]}
-        if "emulator" in self.response:
-            variances["emulator"] = (self.response["emulator"] * self._normals["weight"]).sum("model")
-        return variances
 
-    @cached_property
-    def _normals(self) -> xr.Dataset:
-        return model_normals(self.simulated, weights=self.weights)
+def _real_by_year(inputs: Inputs, method: Method) -> xr.Dataset:
+    with _blaming(f"'partition' is {inputs.settings.partition}"):
+        return yearly_response(inputs.anomaly, method=method, baseline=inputs.settings.baseline)
 
-    @cached_property
-    def _added(self) -> xr.Dataset:
-        if self.terms is None:
-            return xr.Dataset({"mean": 0.0, "variance": 0.0})
-        mean, sd, weight = (self._normals[name] for name in ("mean", "sd", "weight"))
-        spread = (weight * (sd**2 + (mean - (weight * mean).sum("model")) ** 2)).sum("model") ** 0.5
-        return added_moments(self.terms, sterodynamic_sd=spread).reindex_like(spread)
+
+def _performance_weights(inputs: Inputs) -> xr.DataArray:
+    if (record := inputs.record()) is None:
+        raise InputError(
+            "'weights' is performance, but there are no observations that can be set beside the models. Add "
+            "'observations', or use 'weights: model'."
+        )
+    with _blaming("'weights' is performance"):
+        return performance_weights(_real_by_year(inputs, "auto"), record["observed"])
+
+
+@contextmanager
+def _blaming(setting: str) -> Iterator[None]:
+    """`stats` raises ValueError where the data cannot support what was asked."""
+    try:
+        yield
+    except ValueError as fault:
+        raise InputError(f"{setting}. {fault}") from None

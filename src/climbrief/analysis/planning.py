@@ -1,91 +1,82 @@
-"""The planning and signposts tables."""
+"""Levels to plan for, and the signposts that say when to go beyond them."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics
 from climbrief.errors import InputError
-from climbrief.periods import Span, period_label
+from climbrief.periods import Period
 from climbrief.stats.planning import planning_level, signposts
 
-PLANNING = ["role", "horizon", "scenario", "quantile", "level"]
-SIGNPOSTS = ["year", "window", "level", "protects_until", "lead_time"]
 NEAR_TERM = 2050
 SIGNPOST_SPACING = 10
 
 
-def planning_rule(settings: Statistics, *, has_components: bool) -> Planning | None:
-    """Sterodynamic change alone gets no level, whatever the config says: it is about half of the rise."""
-    if settings.variable != "sea_level":
-        return settings.planning
-    return (settings.planning or Planning()) if has_components else None
+def levels(
+    rule: Planning,
+    settings: Statistics,
+    quantiles: xr.DataArray,
+    stress: xr.DataArray | None = None,
+    *,
+    rising: bool = False,
+) -> xr.Dataset:
+    """By `role`. `quantiles` are the headline's and `stress` the stress case's, over `horizon, scenario, probability`.
 
-
-def planning_table(
-    rule: Planning | None, settings: Statistics, quantiles: xr.DataArray, stress: xr.DataArray | None = None
-) -> pd.DataFrame:
-    """`quantiles` are the headline's and `stress` the stress case's, over `horizon, scenario, probability`."""
-    if rule is None:
-        return pd.DataFrame(columns=PLANNING)
+    A quantity that falls is planned for at the lower end of its range, unless only `rising` does harm.
+    """
     try:
         rule.check(settings.horizons, list(quantiles["scenario"].to_numpy()))
     except ValueError as fault:
         raise InputError(str(fault)) from None
+    if rule.stress.scenario and (stress is None or rule.stress.scenario not in stress["scenario"]):
+        raise InputError(
+            f"'planning.stress.scenario' is {rule.stress.scenario}, for which 'components' has no low-confidence "
+            "values. Choose another scenario, or remove the setting."
+        )
     far = rule.room.horizon or settings.horizons[-1]
     near = rule.build.horizon or _near_horizon(settings.horizons, far)
-    falls = bool(np.nanmedian(quantiles.sel(horizon=period_label(far))) < 0) and settings.variable != "sea_level"
-    end_of_range = round((1 - settings.coverage) / 2 if falls else (1 + settings.coverage) / 2, 9)
+    falls = (quantiles.sel(horizon=far.label, drop=True).median(["scenario", "probability"]) < 0) & (not rising)
+    ends = [round((1 + side * settings.coverage) / 2, 9) for side in (-1, 1)]
 
-    rows: dict[str, tuple[str, str, float, float]] = {}
-    asked = {"build": (near, quantiles), "room": (far, quantiles), "stress": (rule.stress.horizon or far, stress)}
-    for role, (horizon, distribution) in asked.items():
-        level = rule.levels[role]
-        if level.scenario and (distribution is None or level.scenario not in distribution["scenario"]):
-            raise InputError(
-                f"'planning.{role}.scenario' is {level.scenario}, for which 'components' has no low-confidence values. "
-                "Choose another scenario, or remove the setting."
-            )
-        if distribution is not None:
-            when = period_label(horizon)
-            at = {"horizon": when, "scenario": [level.scenario] if level.scenario else slice(None)}
-            quantile = level.quantile or end_of_range
-            found = planning_level(distribution.sel(at), quantile=quantile)
-            height = found.item()
-            if settings.variable == "sea_level":
-                # Where the land outruns the sea, a structure must still get through the years before the horizon.
-                height = max(height, 0, *(row[-1] for row in rows.values() if row[0] < when))
-            rows[role] = (when, found["scenario"].item(), quantile, height)
-    if rows["room"] == rows["build"]:
-        del rows["room"]
-    return pd.DataFrame([(role, *row) for role, row in rows.items()], columns=PLANNING).dropna(subset="level")
+    def level(role: str, horizon: Period, distribution: xr.DataArray) -> xr.Dataset:
+        asked = rule.levels[role]
+        at = distribution.sel(horizon=horizon.label, scenario=[asked.scenario] if asked.scenario else slice(None))
+        lower, upper = (
+            planning_level(at, quantile=quantile).rename("level").reset_coords().assign(quantile=quantile)
+            for quantile in (asked.quantile or end for end in ends)
+        )
+        return lower.where(falls, upper).expand_dims(role=[role])
+
+    build, room = level("build", near, quantiles), level("room", far, quantiles)
+    repeats = (room.squeeze("role", drop=True) == build.squeeze("role", drop=True)).to_dataarray().all("variable")
+    found = [build, room.assign(level=room["level"].where(~repeats))]
+    found += [] if stress is None else [level("stress", rule.stress.horizon or far, stress)]
+    return xr.concat(found, "role")
 
 
-def _near_horizon(horizons: Sequence[Span], far: Span) -> Span:
-    earlier = [horizon for horizon in horizons if sum(horizon) < sum(far)]
-    return min(earlier, key=lambda horizon: (abs(sum(horizon) / 2 - NEAR_TERM), -sum(horizon)), default=far)
+def _near_horizon(horizons: Sequence[Period], far: Period) -> Period:
+    earlier = [horizon for horizon in reversed(horizons) if horizon.middle < far.middle]
+    return min(earlier, key=lambda horizon: abs(horizon.middle - NEAR_TERM), default=far)
 
 
-def signposts_table(rule: Planning | None, levels: pd.DataFrame, central: xr.DataArray, *, after: int) -> pd.DataFrame:
-    """A signpost each decade `after` the last observed year.
-
-    `levels` is the planning table, and `central` the smooth central course of the same quantity by `scenario, year`.
-    """
-    by_role = levels.set_index("role")
-    if rule is None or "build" not in by_role.index:
-        return pd.DataFrame(columns=SIGNPOSTS)
-    # A level against a rise that lies below today's is never reached: where the land outruns the sea, for one.
-    if (by_role["quantile"]["build"] >= 0.5) != (by_role["level"]["build"] > 0):
-        return pd.DataFrame(columns=SIGNPOSTS)
+def signposts_for(rule: Planning, levels: xr.Dataset, medians: xr.DataArray, *, after: int) -> xr.Dataset:
+    """One each decade `after` the last observed year. `medians` are the pathways', by `scenario, year`."""
+    years = np.arange(int(medians["year"].min()), int(medians["year"].max()) + 1)
+    build, room = (levels.sel(role=role, drop=True) for role in ("build", "room"))
     # The world that needs the upgrade is the one that room is left for.
-    pathway = central.sel(scenario=by_role["scenario"].get("room", by_role["scenario"]["build"]))
-    found = signposts(pathway, by_role["level"]["build"], window=rule.window, lead_time=rule.lead_time)
-    rows = [
-        (year, rule.window, level, year + rule.lead_time, rule.lead_time)
-        for year, level in zip(found["year"].to_numpy(), found.to_numpy(), strict=True)
-        if year > after and year % SIGNPOST_SPACING == 0 and np.isfinite(level)
-    ]
-    return pd.DataFrame(rows, columns=SIGNPOSTS)
+    course = medians.sel(scenario=room["scenario"].where(room["level"].notnull(), build["scenario"])).drop_vars(
+        "scenario"
+    )
+    if "historical" in medians["scenario"]:
+        course = course.fillna(medians.sel(scenario="historical", drop=True))
+    # A level against a rise that lies below today's is never reached: where the land outruns the sea, for one.
+    built = build["level"].where((build["quantile"] >= 0.5) == (build["level"] > 0))
+    found = signposts(
+        course.reindex(year=years).interpolate_na("year"), built, window=rule.window, lead_time=rule.lead_time
+    )
+    found = found.sel(year=years[(years > after) & (years % SIGNPOST_SPACING == 0)])
+    fixed = {"window": rule.window, "protects_until": found["year"] + rule.lead_time, "lead_time": rule.lead_time}
+    return found.to_dataset(name="level").assign(fixed)

@@ -1,73 +1,92 @@
-"""The tables of how far to trust the result: the coverage test, the hindcast, and other choices."""
+"""How far to trust the result: the coverage test, the models against the observations, and other choices."""
 
 from collections.abc import Iterator
+from functools import partial
 
-import pandas as pd
+import numpy as np
 import xarray as xr
+from scipy.special import ndtri
 
-from climbrief.analysis.basis import Basis
-from climbrief.analysis.frames import no_rows, rows
 from climbrief.analysis.headline import headline
+from climbrief.analysis.inputs import Inputs
+from climbrief.analysis.outcomes import Outcomes
 from climbrief.stats.calibration import CELL, RANGE
 from climbrief.stats.hindcast import hindcast
-from climbrief.stats.observed import hot_models
+from climbrief.stats.observed import FALSE_ALARMS, combine_products, compare_trends
 from climbrief.stats.validation import validate
 
-_LEVELS = ["observed", "predicted", "lower", "upper"]
-_BACKTEST = ["chosen", "half_width", "n_years", "years_needed", "n_tested", "coverage"]
-_SCORES = ["coverage", "width", "interval_score", "coverage_lower", "coverage_upper", "n_models", "n_families"]
 
-
-def validation(basis: Basis) -> pd.DataFrame:
-    settings, record = basis.settings, basis.record
+def validation(inputs: Inputs) -> xr.Dataset:
+    settings, record = inputs.settings, inputs.record()
     scores = validate(
-        basis.anomaly,
+        inputs.anomaly,
         settings.horizons,
-        observed=record.observed if record else None,
-        observed_error=record.error if record else 0.0,
-        families=basis.families,
+        observed=record["observed"] if record else None,
+        observed_error=record["observed_error"] if record else 0.0,
+        families=inputs.families,
         coverage=settings.coverage,
         baseline=settings.baseline,
         partition=settings.partition,
     )
-    return rows(scores[_SCORES], (*CELL, "approach"), needs="coverage").rename(columns={"approach": "method"})
+    return scores.rename(approach="method")
 
 
-def hindcast_tables(basis: Basis) -> dict[str, pd.DataFrame]:
-    record, settings = basis.record, basis.settings
-    if record is None or basis.products is None or basis.evidence.products is None:
-        return {"hindcast": no_rows("year", *_LEVELS, "in_baseline"), "backtest": no_rows("method", *_BACKTEST)}
-    found = hindcast(basis.anomaly, observed=record.observed, baseline=settings.baseline, coverage=settings.coverage)
+def observations(inputs: Inputs) -> dict[str, xr.Dataset]:
+    settings, measured, record = inputs.settings, inputs.ensemble.products, inputs.record()
+    if measured is None:
+        return {}
+    arrays = {"products": measured, "observations": combine_products(measured)[0]}
+    tables = {name: values.to_dataset(name="anomaly") for name, values in arrays.items()}
+    if record is None or inputs.compared is None:
+        return tables
+    found = hindcast(
+        inputs.anomaly, observed=record["observed"], baseline=settings.baseline, coverage=settings.coverage
+    )
     # Terms that were taken out of a record for the comparison go back into both sides, to show what was measured.
-    taken_out = (basis.evidence.products - basis.products.sterodynamic).mean("product")
-    levels = (found[_LEVELS] + taken_out).assign(in_baseline=found["in_baseline"])
-    backtest = rows(found[_BACKTEST], ["approach"]).rename(columns={"approach": "method"})
-    return {"hindcast": rows(levels, ["year"]), "backtest": backtest}
+    levels = found[["observed", "predicted", "lower", "upper"]] + (measured - inputs.compared["value"]).mean("product")
+    return tables | {
+        "hindcast": levels.assign(in_baseline=found["in_baseline"]),
+        "backtest": found.drop_dims("year").rename(approach="method"),
+    }
 
 
-def sensitivity(basis: Basis, found: xr.Dataset, divergence: pd.DataFrame) -> pd.DataFrame:
-    columns = [*CELL, "variant", "subject", "n_models", *RANGE, "shift"]
-    flagged = divergence.loc[divergence["outlier"], [*CELL, "model"]]
-    tables = []
-    for variant, subject, other in _variants(basis, sorted(set(flagged["model"]))):
-        table = rows(other[["n_models", *RANGE]].assign(shift=other["median"] - found["median"]), CELL, needs="shift")
-        if variant == "without_outlier":
-            table = table.merge(flagged[flagged["model"] == subject])
-        tables.append(table.assign(variant=variant, subject=subject)[columns])
-    return pd.concat(tables, ignore_index=True) if tables else no_rows(*columns)
+def sensitivity(inputs: Inputs, outcomes: Outcomes, found: xr.Dataset, outlier: xr.DataArray) -> dict[str, xr.Dataset]:
+    rows = [
+        other[["n_models", *RANGE]].assign(
+            shift=(other["median"] - found["median"]).where(applies), variant=variant, subject=subject
+        )
+        for variant, subject, other, applies in _variants(inputs, outcomes, outlier)
+    ]
+    return {"sensitivity": xr.concat([xr.broadcast(row)[0] for row in rows], "row")} if rows else {}
 
 
-def _variants(basis: Basis, outliers: list[str]) -> Iterator[tuple[str, str, xr.Dataset]]:
-    study, record = (basis, basis.settings.horizons, basis.at_horizons), basis.record
-    for model in outliers:
-        yield "without_outlier", model, headline(*study, record, without=[model])
-    if len(set(basis.families.values())) < len(basis.families):
-        yield "family_votes", "", headline(*study, record, family_votes=True)
-    if record is None:
+def _variants(
+    inputs: Inputs, outcomes: Outcomes, outlier: xr.DataArray
+) -> Iterator[tuple[str, xr.DataArray | str, xr.Dataset, xr.DataArray | bool]]:
+    """Each one's name, its subject, its headline, and where it applies."""
+    redo, record = partial(headline, inputs, inputs.settings.horizons, outcomes), inputs.record()
+    # Each location has outliers of its own, so the first of each are left out together, then the second.
+    flagged = outlier.any(CELL)
+    rank = flagged.sortby("model").cumsum("model").reindex_like(flagged) * flagged
+    for turn in range(1, int(rank.max()) + 1):
+        one = rank == turn
+        yield "without_outlier", _names(one), redo(record, without=one), (outlier & one).any("model")
+    if len(set(inputs.families.values())) < len(inputs.families):
+        yield "family_votes", "", redo(record, by_family=True), True
+    if record is None or inputs.compared is None:
         return
-    hot = hot_models(basis.anomaly, observed=record.observed, observed_error=record.error)
-    if 0 < len(hot) < len(basis.families):
-        yield "without_hot_models", ", ".join(hot), headline(*study, record, without=hot)
-    yield "without_observations", "", headline(*study, None)
-    for name in basis.product_names if len(basis.product_names) > 1 else []:
-        yield "product", name, headline(*study, basis.record_of([name]))
+    trends = compare_trends(inputs.anomaly, observed=record["observed"], observed_error=record["observed_error"])
+    hot = trends["excess"] > ndtri(1 - FALSE_ALARMS)
+    if (some := hot.any("model") & ~hot.all("model")).any():
+        yield "without_hot_models", _names(hot), redo(record, without=hot & some), some
+    yield "without_observations", "", redo(None), record["observed"].notnull().any("year")
+    for name in inputs.compared["product"].values if inputs.compared.sizes["product"] > 1 else []:
+        present = inputs.compared["value"].sel(product=name, drop=True).notnull().any("year")
+        yield "product", name, redo(inputs.record(name)), present
+
+
+def _names(chosen: xr.DataArray) -> xr.DataArray:
+    """The models that a mask marks, as one text for each location."""
+    mask = chosen.sortby("model").transpose(..., "model")
+    texts = [", ".join(mask["model"].values[row]) for row in mask.values.reshape(-1, mask.sizes["model"])]
+    return mask.any("model").copy(data=np.reshape(texts, mask.shape[:-1]))

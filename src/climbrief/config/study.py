@@ -91,6 +91,9 @@ class Statistics(Measurement):
     """Seeds the bootstrap and all other sampling."""
 
 
+_GLOBE = ("global", "globe", "world", "earth")
+
+
 class Study(Statistics, Assembly, Voice):
     """One question, and so one brief."""
 
@@ -154,6 +157,10 @@ class Study(Statistics, Assembly, Voice):
     @property
     def synthetic(self) -> bool:
         return isinstance(self.source, SyntheticSource)
+
+    @property
+    def is_global(self) -> bool:
+        return self.place.strip().lower().removeprefix("the ") in _GLOBE if self.place else self.region == "global"
 
     @property
     def has_components(self) -> bool:

@@ -31,20 +31,20 @@ TABLES = {
     ),
     "model_exceedance": _table("horizon scenario threshold model probability", "probability"),
     "timing": _table("event scenario other_scenario threshold median lower upper last_year", "last_year"),
-    "variance": _table("horizon source variance share share_lower share_upper"),
+    "variance": _table("horizon source variance share share_lower share_upper", "variance"),
     "variance_by_year": _table("year source variance share", "variance"),
     "entropy": _table(
         "horizon scenario total aleatoric epistemic epistemic_fraction model_share epistemic_lower epistemic_upper "
         "total_bits aleatoric_bits epistemic_bits bin_width",
         "total",
     ),
-    "entropy_split": _table("horizon source nats bits share"),
+    "entropy_split": _table("horizon source nats bits share", "nats"),
     "divergence": _table("horizon scenario model entropy kl outlier", "kl"),
     "validation": _table(
         "horizon scenario method coverage width interval_score coverage_lower coverage_upper n_models n_families",
         "coverage",
     ),
-    "hindcast": _table("year observed predicted lower upper in_baseline"),
+    "hindcast": _table("year observed predicted lower upper in_baseline", "observed"),
     "backtest": _table("method chosen half_width n_years years_needed n_tested coverage"),
     "sensitivity": _table("horizon scenario variant subject n_models median lower upper shift", "shift"),
     "contributions": _table("horizon scenario component median lower upper", "median"),
@@ -57,6 +57,6 @@ EXPORTED = [name for name in TABLES if name not in ("emulator_skill", "observati
 """Those that the analysis writes as CSV. The others are written by the stage that makes them."""
 
 ROW_ORDER = (
-    "location", "product", "row", "horizon", "year", "scenario", "threshold", "model", "source", "component", "method",
+    "product", "row", "role", "horizon", "year", "scenario", "threshold", "model", "source", "component", "method",
 )  # fmt: skip
-"""The dimensions of the arrays, from the one that changes most slowly down a table. `row` counts a ragged list."""
+"""The arrays' dimensions, from the one that changes most slowly down a table. Any other says where, and leads."""

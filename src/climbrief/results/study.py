@@ -13,6 +13,7 @@ from climbrief.files import StrPath, atomic
 from climbrief.periods import Period
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.results.schema import ROW_ORDER, TABLES
+from climbrief.tables import write_table
 
 _ATTRIBUTES = {"title": "Results of a climbrief study", "climbrief_format": 1}
 
@@ -45,10 +46,15 @@ class Results:
             return pd.DataFrame([(note.topic, note.text) for note in self.notes], columns=columns)
         if (arrays := self.arrays.get(name)) is None:
             return pd.DataFrame(columns=columns)
-        table = arrays.to_dataframe(sorted(arrays.dims, key=ROW_ORDER.index)).reset_index()
+        places = sorted(set(map(str, arrays.dims)) - set(ROW_ORDER))
+        table = arrays.to_dataframe([*places, *(each for each in ROW_ORDER if each in arrays.dims)]).reset_index()
         table = table.dropna(subset=needs, ignore_index=True) if needs else table
-        table = table[["location"] * ("location" in table) + columns]
-        return table.astype({column: int for column in columns if column.startswith("n_")})
+        return table[places + columns].astype({column: int for column in columns if column.startswith("n_")})
+
+    def export(self, targets: Mapping[str, StrPath]) -> None:
+        """Write the tables named, as CSV."""
+        for name in TABLES.keys() & targets.keys():
+            write_table(self.table(name), targets[name])
 
     def save(self, target: StrPath) -> None:
         """A group for each table, and all else as JSON in the attribute `study`."""

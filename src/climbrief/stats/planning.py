@@ -21,7 +21,7 @@ def planning_level(quantiles: xr.DataArray, *, quantile: float) -> xr.DataArray:
     return levels.isel(demand.fillna(-np.inf).argmax(["scenario"]))
 
 
-def signposts(pathway: xr.DataArray, built: float, *, window: int, lead_time: int) -> xr.DataArray:
+def signposts(pathway: xr.DataArray, built: float | xr.DataArray, *, window: int, lead_time: int) -> xr.DataArray:
     """For each year Y, the mean of the `window` years up to it that leaves only `lead_time` years of protection.
 
     A world that runs ahead of the pathway P, or behind it, is taken to keep its shape:

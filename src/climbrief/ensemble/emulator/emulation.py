@@ -114,14 +114,15 @@ def write_emulated(
     absent = np.full((trained.training.networks, request.samples, 1), np.nan)
     nothing = Emulated(request.scenarios[0], trained.fit.models[0], real["year"].values[:1], absent, np.zeros(1, bool))
     _write_runs(filled or [nothing], real, better_method(trained.record), emulated)
-    write_table(skill_table(trained.record, request.coverage), skill)
+    scores = skill_table(trained.record, request.coverage)
+    write_table(scores, skill)
 
     flagged = {(each.scenario, each.model): each.years[each.extrapolated] for each in filled}
-    sentences = notes.on_method(trained.record, request.coverage) + notes.on_training(material)
-    for scenario in request.scenarios:
-        sentences += notes.on_scenario(scenario, material, flagged)
+    found = list(notes.on_training(trained.record, material, request.coverage))
+    found += [note for scenario in request.scenarios for note in notes.on_scenario(scenario, material, flagged)]
     inputs = dict.fromkeys(file for driver in drivers for file in driver.inputs)
-    write_json(account, {"notes": sentences, "inputs": [asdict(file) for file in inputs]})
+    table = scores.astype(object).where(scores.notna(), None).to_dict("list")
+    write_json(account, {"notes": [*map(asdict, found)], "inputs": [*map(asdict, inputs)], "table": table})
 
 
 def _write_runs(filled: list[Emulated], real: xr.Dataset, method: str, target: StrPath) -> None:

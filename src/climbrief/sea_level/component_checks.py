@@ -27,6 +27,8 @@ def checked(table: pd.DataFrame, name: str) -> pd.DataFrame:
         )
     if table["baseline"].nunique() > 1:
         raise InputError(f"'{name}' mixes the baselines {', '.join(table['baseline'].unique())}. Use one.")
+    if table["place"].nunique() > 1:
+        raise InputError(f"'{name}' mixes the stations {', '.join(table['place'].unique())}. Keep one.")
     table = table.assign(quantile=_fractions(table["quantile"], name)).sort_values(KEYS, ignore_index=True)
     table = table.drop_duplicates([*KEYS, "value"], ignore_index=True)
     _refuse(table[table.duplicated(KEYS)], name, "has two values for one quantile. Keep one, and one place to a file.")

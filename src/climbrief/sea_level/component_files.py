@@ -3,7 +3,8 @@
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TypeVar
 from xml.etree import ElementTree
@@ -20,43 +21,93 @@ from climbrief.facts.scenarios import canonical
 from climbrief.facts.units import conversion, known
 from climbrief.files import StrPath, sha256, write_json
 from climbrief.periods import period_label
-from climbrief.sources.component_checks import EVERY_SCENARIO, KEYS, checked
+from climbrief.results.notes import StudyNote
+from climbrief.sea_level.component_checks import EVERY_SCENARIO, KEYS, checked
 from climbrief.sources.readings import InputFile
 from climbrief.sources.tabular.cells import is_workbook
 from climbrief.sources.tabular.table import Table, read
-from climbrief.tables import write_table
 
 T = TypeVar("T")
 
-AR6_CITATION = (
-    "IPCC AR6 sea level projections: Fox-Kemper et al. (2021), Kopp et al. (2023) and Garner et al. (2021), from the "
-    "NASA Sea Level Projection Tool. CC BY 4.0."
+# The workbook's ReadMe sheet asks for these three works, the data set's version, and the acknowledgement.
+_AR6_CITATION = (
+    "IPCC AR6 sea level projections: Fox-Kemper et al. (2021), Kopp et al. (2023) and Garner et al. (2021), version "
+    "{version}, from the NASA Sea Level Projection Tool. CC BY 4.0. We thank the projection authors for developing and "
+    "making the sea-level rise projections available, multiple funding agencies for supporting the development of the "
+    "projections, and the NASA Sea-Level Change Team for developing and hosting the IPCC AR6 Sea-Level Projection Tool."
+)
+_AR6_VERSION = "20210809"
+# The tool numbers the points of its grid from here, and tide gauges as PSMSL does.
+_FIRST_GRID_POINT = 10**9
+# PSMSL names a record after its station, as 12.rlrdata. Browsers and people add to either end.
+_GAUGE_FILE = re.compile(
+    r"(?:psmsl\D*)?(\d{1,4})(?!\d).*\.(?:rlr|met)data|.*\D(\d{1,4})\.(?:rlr|met)data", re.IGNORECASE
 )
 _LAYOUT = "The columns are component,scenario,year,quantile,value."
 _QUANTILE = re.compile(r"[pq]? ?(\d*[.,]?\d+) ?(?:%|th)?|(median)", re.IGNORECASE)
 
 
-def write_components(source: StrPath, *, synthetic: bool, table: StrPath, ledger: StrPath) -> None:
+def write_components(source: StrPath, target: StrPath, *, synthetic: bool, records: list[str], is_global: bool) -> None:
+    """`records` are the names of the study's files of observations."""
     path = Path(source)
     tidy, notes = read_components(path)
-    citation = AR6_CITATION if _sheets(path) else None
-    inputs = [] if synthetic else [asdict(InputFile(path.name, sha256=sha256(path), citation=citation))]
-    write_table(tidy, table)
-    write_json(ledger, {"inputs": inputs, "notes": notes})
+    check_station(tidy, path.name, records, is_global=is_global)
+    file = InputFile(path.name, sha256=sha256(path))
+    if _sheets(path):
+        version = _version(path)
+        file = replace(file, version=version, citation=_AR6_CITATION.format(version=version))
+    inputs = [] if synthetic else [asdict(file)]
+    write_json(target, {"inputs": inputs, "notes": [asdict(note) for note in notes], "table": tidy.to_dict("list")})
 
 
-def read_components(path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The table `component, confidence, scenario, year, quantile, value, baseline` in metres, and notes on it."""
+def read_components(path: Path) -> tuple[pd.DataFrame, list[StudyNote]]:
+    """The table `component, confidence, scenario, year, quantile, value, baseline, place` in metres, and notes on it.
+
+    `place` is a PSMSL station's number, `global`, or empty where the file does not say.
+    """
     sheets: Sequence[str | None] = _sheets(path)
     tables = [(read(path, sheet=sheet), sheet) for sheet in sheets or [None]]
     tidy = pd.concat([part for table, sheet in tables for part in _parts(table, sheet)]).dropna(subset="value")
-    notes = []
-    if not tidy["component"].isin(ADDED).all():
-        notes.append(f"The totals and sterodynamic rows of '{path.name}' are not used: the models give that term.")
-    tidy = checked(tidy[tidy["component"].isin(ADDED)], path.name)
-    if not any(ADDED[name].kind == "land" for name in tidy["component"].unique()):
-        notes.append(f"'{path.name}' has no land motion, so the totals leave out any sinking or rising of the coast.")
-    return tidy[[*KEYS, "value", "baseline"]], notes
+    added = tidy["component"].isin(ADDED)
+    notes = [] if added.all() else [StudyNote("sea_level", "totals_unused", {"file": path.name})]
+    tidy = checked(tidy[added], path.name)
+    # Of the tool's workbooks, only the globe's has neither a place nor land motion.
+    placed = any(_column(table, "psmsl id", "lat", "latitude") for table, _ in tables)
+    if sheets and not placed and "land_motion" not in set(tidy["component"]) and _column(tables[0][0], "process"):
+        tidy["place"] = "global"
+    return tidy[[*KEYS, "value", "baseline", "place"]], notes
+
+
+def check_station(table: pd.DataFrame, name: str, records: Sequence[str], *, is_global: bool) -> None:
+    """Land motion and the pull of the ice differ from one harbour to the next."""
+    station = table["place"].iloc[0]
+    if not station.isdigit():
+        return
+    if is_global:
+        raise InputError(
+            f"'{name}' is for PSMSL station {station}, and the study is of the globe. Use the tool's workbook for the "
+            "global mean, or name the coast under 'place' and 'region'."
+        )
+    for record in records:
+        if (found := _GAUGE_FILE.match(record)) and (gauge := int(found[1] or found[2])) != int(station):
+            raise InputError(
+                f"'{name}' is for PSMSL station {station}, and the tide gauge '{record}' is station {gauge}. Give "
+                f"'components' the workbook for station {gauge}, or 'observations' the record of station {station}."
+            )
+
+
+def _version(path: Path) -> str:
+    """The one that the ReadMe sheet gives. A workbook without that is taken for the first release."""
+    import openpyxl  # Slow to import, and only workbooks need it.
+
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        text = str([list(sheet.values) for sheet in book if bare(sheet.title).replace(" ", "") == "readme"])
+    return found[1] if (found := re.search(r"Version (\d{8})", text)) else _AR6_VERSION
+
+
+def _station(cell: str) -> str:
+    number = int(float(cell or 0))
+    return str(number) if 0 < number < _FIRST_GRID_POINT else ""
 
 
 def _sheets(path: Path) -> list[str]:
@@ -138,6 +189,7 @@ def _parts(table: Table, sheet: str | None) -> Iterator[pd.DataFrame]:
             "confidence": labels(("confidence",), _confidence, "is not a confidence. Use medium or low."),
             "scenario": labels(("scenario",), _scenario, ""),
             "baseline": labels(("baseline",), _baseline, "is not a period. Write it as 1995-2014."),
+            "place": labels(("psmsl id",), _station, "is not the number of a PSMSL station."),
             "scale": labels(("unit",), _metres, ""),
         },
         index=table.cells.index,

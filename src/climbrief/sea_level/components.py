@@ -1,7 +1,8 @@
-"""The tidy table of components to yearly quantiles on the study's baseline."""
+"""The terms that ocean models leave out, as quantiles on the study's baseline, and the totals that they make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,10 @@ from climbrief.errors import InputError
 from climbrief.facts.components import ADDED
 from climbrief.facts.scenarios import in_order
 from climbrief.periods import Span, period_label
-from climbrief.sources.component_checks import EVERY_SCENARIO
-from climbrief.stats.quantiles import quantile_weights
+from climbrief.sea_level.component_checks import EVERY_SCENARIO
+from climbrief.stats.calibration import as_range, marks
+from climbrief.stats.components import added_moments, total
+from climbrief.stats.quantiles import quantile_weights, read_off
 
 # A straight line back from the table's start errs by about 1 mm a year, which is too much for a longer reach.
 LONGEST_REACH_BACK = 15
@@ -23,23 +26,53 @@ LONGEST_REACH_BACK = 15
 class Components:
     """Terms for `climbrief.stats.components`, over `scenario, component, year, quantile`."""
 
-    yearly: xr.DataArray
+    terms: xr.DataArray
     """Each quantile is one path through time, so before the baseline the highest rise has the lowest value."""
     low_confidence: xr.DataArray | None
     """The same with the low-confidence processes, for the scenarios that have them."""
     first_year: int
     """Earlier years are extrapolated."""
-    notes: list[str]
 
     @property
     def names(self) -> list[str]:
-        return [str(name) for name in self.yearly["component"].to_numpy()]
+        return [str(name) for name in self.terms["component"].to_numpy()]
+
+    @property
+    def last_year(self) -> int:
+        return int(self.terms["year"].max())
+
+    def over(self, periods: Sequence[Span]) -> Self:
+        """With `horizon` in place of `year`."""
+        low = None if self.low_confidence is None else _means(self.low_confidence, periods)
+        return replace(self, terms=_means(self.terms, periods), low_confidence=low)
+
+    def moments(self, sd: xr.DataArray) -> xr.Dataset:
+        return added_moments(self.terms, sterodynamic_sd=sd).reindex_like(sd)
+
+    def total(self, simulated: xr.DataArray) -> xr.DataArray:
+        """Quantiles over `horizon, scenario, probability`, from those of the sterodynamic term."""
+        return total(*xr.align(simulated, self.terms)).transpose(*simulated.dims)
+
+    def stress(self, simulated: xr.DataArray) -> xr.DataArray | None:
+        """The same with the low-confidence processes, for the scenarios that have them."""
+        return None if self.low_confidence is None else replace(self, terms=self.low_confidence).total(simulated)
+
+    def contributions(self, simulated: xr.DataArray, *, coverage: float) -> xr.Dataset:
+        levels, stress = marks(coverage), self.stress(simulated)
+        terms = read_off(self.terms, levels, dim="quantile")
+        parts = {
+            "sterodynamic": read_off(simulated, levels),
+            **{name: terms.sel(component=name, drop=True) for name in self.names},
+            "total": read_off(self.total(simulated), levels),
+            **({} if stress is None else {"total_low_confidence": read_off(stress, levels).reindex_like(terms)}),
+        }
+        return as_range(xr.Dataset(parts).to_dataarray("component"), "probability")
 
 
-def window_means(yearly: xr.DataArray, horizons: Sequence[Span]) -> xr.DataArray:
-    """Over a new dimension `horizon`, with its quantiles ascending."""
-    means = [yearly.sel(year=slice(*span)).mean("year", skipna=False) for span in horizons]
-    joined = xr.concat(means, pd.Index([period_label(span) for span in horizons], name="horizon", dtype=object))
+def _means(yearly: xr.DataArray, periods: Sequence[Span]) -> xr.DataArray:
+    """With its quantiles ascending."""
+    means = [yearly.sel(year=slice(*span)).mean("year", skipna=False) for span in periods]
+    joined = xr.concat(means, pd.Index([period_label(span) for span in periods], name="horizon", dtype=object))
     return joined.copy(data=np.sort(joined.to_numpy(), axis=joined.get_axis_num("quantile")))
 
 
@@ -73,10 +106,7 @@ def load_components(
 
     low = {name: _with_low_confidence(table, name, rows) for name, rows in medium.items()}
     stressed = {name: rows for name, rows in low.items() if (rows["confidence"] == "low").any()}
-    notes = []
-    if baseline[0] < first:
-        notes.append(f"The added terms begin in {first}. They were extended in a straight line back to {baseline[0]}.")
-    return Components(gridded(medium), gridded(stressed) if stressed else None, first, notes)
+    return Components(gridded(medium), gridded(stressed) if stressed else None, first)
 
 
 def _rows(table: pd.DataFrame, scenario: str, confidence: str) -> pd.DataFrame:

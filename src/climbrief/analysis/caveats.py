@@ -1,0 +1,81 @@
+"""What became of each run, what the reader should know about the ensemble, and which results rest on emulated runs."""
+
+from dataclasses import replace
+
+import numpy as np
+import xarray as xr
+
+from climbrief.analysis.inputs import Inputs
+from climbrief.analysis.outcomes import Outcomes
+from climbrief.facts.scenarios import HISTORIES, in_order, scenario
+from climbrief.results.notes import RunEntry, StudyNote, worded
+from climbrief.stats.windows import window_means
+
+
+def runs(inputs: Inputs, yearly: Outcomes) -> tuple[RunEntry, ...]:
+    ensemble, horizons = inputs.ensemble, inputs.settings.horizons
+    present = _marked(inputs.anomaly.notnull(), "scenario", "model", "member")
+    entries = ensemble.runs or [RunEntry(name, model, member) for name, model, member in present]
+    covered = set(_marked(window_means(inputs.anomaly, horizons).notnull(), "scenario", "model", "member", "horizon"))
+
+    def checked(run: RunEntry) -> RunEntry:
+        missed = [each.label for each in horizons if (run.scenario, run.model, run.member, each.label) not in covered]
+        if not (run.used and missed):
+            return run
+        note = worded("missed_horizons", horizons=", ".join(missed))
+        return replace(run, used=len(missed) < len(horizons), notes=(*run.notes, note))
+
+    made = _marked(yearly.emulated, "scenario", "model")
+    emulated = [RunEntry(name, model, "emulated", True, (worded("emulated_run"),), True) for name, model in made]
+    return (*map(checked, entries), *emulated)
+
+
+def notes(inputs: Inputs, outcomes: Outcomes) -> tuple[StudyNote, ...]:
+    found = list(inputs.ensemble.notes)
+
+    def note(code: str, **values: str) -> None:
+        found.append(StudyNote("partition", code, dict(values)))
+
+    ran = outcomes.simulated["forced"].notnull().any(inputs.ensemble.places)
+    for horizon, name in _marked(~ran.any("model"), "horizon", "scenario"):
+        note("horizon_not_covered", scenario=scenario(name).label, horizon=horizon)
+    # This can happen where the study names no scenarios.
+    for name in in_order({run.scenario for run in inputs.ensemble.runs} - {*inputs.ensemble.scenarios, *HISTORIES}):
+        note("scenario_excluded", scenario=scenario(name).label)
+    if len(sets := _linked_scenarios(ran.any("horizon"))) > 1:
+        note("no_common_models", sets="; ".join(sets))
+    n_members = outcomes.simulated["n_members"]
+    alone = n_members == 1
+    if inputs.settings.partition == "members" and alone.any():
+        note("some_lone_members")
+    elif alone.sum() > (n_members > 0).sum() / 2:
+        note("mostly_lone_members")
+    return tuple(found)
+
+
+def _linked_scenarios(ran: xr.DataArray) -> list[str]:
+    """Only a model that ran two scenarios tells their effect from its own, and two generations have none."""
+    table, names = ran.transpose("scenario", "model").values, ran["scenario"].values
+    linked = np.linalg.matrix_power(table @ table.T, len(table))
+    return list(dict.fromkeys(", ".join(scenario(name).label for name in names[row]) for row in linked if row.any()))
+
+
+def _marked(mask: xr.DataArray, *dims: str) -> list[tuple[str, ...]]:
+    """The labels along these dimensions at which the mask is true anywhere."""
+    anywhere = mask.any([name for name in mask.dims if name not in dims]).transpose(*dims)
+    labels = [anywhere[name].values[at].tolist() for name, at in zip(dims, anywhere.values.nonzero(), strict=True)]
+    return list(zip(*labels, strict=True))
+
+
+def marking_emulated(table: xr.Dataset, outcomes: Outcomes, yearly: Outcomes) -> xr.Dataset:
+    """With `emulated`, true where emulated runs contribute. A run that reaches no horizon still counts by year."""
+    if "scenario" not in table:
+        return table
+    cells = outcomes.emulated if "horizon" in table else yearly.emulated
+    keys = [key for key in ("horizon", "scenario", "model") if key in table]
+    cells = cells.any([name for name in cells.dims if name not in keys])
+    cells = cells.reindex(scenario=[*cells["scenario"].values, "historical", ""], fill_value=False)
+    flags = cells.sel({key: table[key].variable for key in keys}).variable
+    if "other_scenario" in table:
+        flags = flags | cells.sel(scenario=table["other_scenario"].variable).variable
+    return table.assign(emulated=flags)

@@ -1,0 +1,122 @@
+"""An ensemble and a study's settings, checked against one another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol, Self
+
+import xarray as xr
+
+from climbrief.analysis.record_checks import check_records
+from climbrief.arrays import DIMENSIONS
+from climbrief.config.study import Statistics
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.errors import InputError
+from climbrief.facts.families import family_of
+from climbrief.facts.quantities import Quantity, quantity
+from climbrief.facts.scenarios import in_order
+from climbrief.periods import Period
+from climbrief.stats.observed import combine_products
+from climbrief.stats.windows import window_means
+
+# Only some runs go beyond it, and their extra centuries would bend a smoother's fit to this one.
+_CENTURY_END = 2100
+
+
+class AddedTerms(Protocol):
+    """The parts of a quantity that the models do not simulate, by year."""
+
+    @property
+    def last_year(self) -> int: ...
+
+    def over(self, periods: Sequence[Period]) -> Self:
+        """The same by horizon."""
+
+    def moments(self, sd: xr.DataArray) -> xr.Dataset:
+        """The `mean` and the `variance` that they add to a simulated part of this standard deviation."""
+
+    def total(self, simulated: xr.DataArray) -> xr.DataArray:
+        """The quantiles of the sum, from those of the simulated part."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    ensemble: Ensemble
+    settings: Statistics
+    quantity: Quantity
+    compared: xr.Dataset | None
+    """The `value` and `error`, by product and year, of that part of the observations which the models simulate."""
+    added: AddedTerms | None = None
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, settings: Statistics) -> Self:
+        _check_horizons(ensemble.anomaly, settings.horizons)
+        end = max(_CENTURY_END, *(horizon.last for horizon in settings.horizons))
+
+        def trimmed(runs: xr.DataArray) -> xr.DataArray:
+            return runs.sortby("year").sel(scenario=in_order(runs["scenario"].values), year=slice(None, end))
+
+        anomaly = trimmed(ensemble.anomaly).reset_coords(drop=True)
+        emulated = trimmed(ensemble.emulated) if ensemble.emulated is not None and ensemble.emulated.count() else None
+        ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble))
+        inputs = cls(ensemble, settings, quantity(settings.variable, anomaly.attrs.get("units", "")), None)
+        if ensemble.products is None:
+            return inputs
+        check_records(ensemble, inputs.quantity, rebased=settings.baseline is not None)
+        return replace(inputs, compared=ensemble.observed())
+
+    @property
+    def anomaly(self) -> xr.DataArray:
+        return self.ensemble.anomaly
+
+    @cached_property
+    def families(self) -> dict[str, str]:
+        return {str(name): family_of(str(name), self.settings.families) for name in self.anomaly["model"].values}
+
+    def record(self, product: str | None = None) -> xr.Dataset | None:
+        """`observed` and `observed_error` by year, as `stats` takes them: from all products, or from one."""
+        if self.compared is None:
+            return None
+        chosen = self.compared.sel(product=[product]) if product else self.compared
+        observed, error = combine_products(chosen["value"], errors=chosen["error"])
+        return xr.Dataset({"observed": observed, "observed_error": error})
+
+    @cached_property
+    def present(self) -> int:
+        """The last year of the past: that of the observations, or else of the baseline."""
+        if self.ensemble.products is not None:
+            return min(int(self.ensemble.products["year"].max()), self.last_year)
+        return self.settings.baseline.last if self.settings.baseline else int(self.anomaly["year"].min()) - 1
+
+    @cached_property
+    def last_year(self) -> int:
+        """The last year that most models of the last horizon reach, so that a path does not end on a handful."""
+        reaching = window_means(self.anomaly, self.settings.horizons[-1:]).notnull().any("horizon")
+        n_runs = (self.anomaly.notnull() & reaching).any(["member", *self.ensemble.places]).sum(["scenario", "model"])
+        last = int(n_runs["year"][n_runs > n_runs.max() / 2].max())
+        return min(last, self.added.last_year) if self.added else last
+
+
+def _check_horizons(anomaly: xr.DataArray, horizons: Sequence[Period]) -> None:
+    if absent := [name for name in DIMENSIONS if name not in anomaly.dims]:
+        raise InputError(f"the runs have no dimension '{absent[0]}'. Make the ensemble with `from_xarray`.")
+    for horizon, means in zip(horizons, window_means(anomaly, horizons), strict=True):
+        if not means.count():
+            years = anomaly.dropna("year", how="all")["year"].values
+            raise InputError(
+                f"'horizons' has {horizon.label}, which no run covers: the data span {years.min()}-{years.max()}, "
+                "and a window needs 90% of its years. Choose years inside the data."
+            )
+
+
+def _at_locations(ensemble: Ensemble) -> xr.DataArray | None:
+    """The products at the runs' locations, in their order. A location without a record goes unconstrained."""
+    if ensemble.products is None:
+        return None
+    products, labels = ensemble.products.reset_coords(drop=True), ensemble.anomaly.indexes
+    for name in map(str, set(products.dims) - {"product", "year"}):
+        if name not in ensemble.places or not products.get_index(name).isin(ensemble.anomaly.get_index(name)).any():
+            raise InputError(f"the observations and the runs have no '{name}' in common. Label them alike.")
+    return products.reindex(
+        {name: labels[name] for name in ensemble.places if name in labels and name in products.dims}
+    )

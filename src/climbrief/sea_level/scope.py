@@ -1,0 +1,83 @@
+"""How much of sea-level rise a study covers, and what its reader must know about that."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+import xarray as xr
+
+from climbrief.config.study import Statistics
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.errors import InputError
+from climbrief.facts.quantities import Quantity, quantity
+from climbrief.results.notes import StudyNote
+from climbrief.sea_level.components import Components, load_components
+from climbrief.sea_level.records import comparable
+from climbrief.stats.components import WARMING_CORRELATION
+
+
+class Scope(NamedTuple):
+    ensemble: Ensemble
+    """With the notes."""
+    quantity: Quantity
+    terms: Components | None
+    compared: xr.Dataset | None
+
+
+def scope(
+    ensemble: Ensemble,
+    settings: Statistics,
+    table: pd.DataFrame | None,
+    instruments: Mapping[str, str | None],
+    *,
+    is_global: bool,
+) -> Scope:
+    """`table` is that of `read_components`."""
+    global_only, terms, notes = bool(ensemble.count_runs("global_only")), None, []
+    if table is not None:
+        _check_place(table, ensemble, global_only=global_only)
+        terms = load_components(
+            table, scenarios=ensemble.scenarios, baseline=settings.baseline, horizons=settings.horizons
+        )
+        notes += _on_terms(table, terms, settings, is_global=is_global or global_only)
+    elif settings.variable == "sea_level":
+        notes.append(_note("ocean_only"))
+    if global_only:
+        notes.append(_note("global_only"))
+    if uncorrected := ensemble.count_runs("not_drift_corrected"):
+        notes.append(_note("not_drift_corrected", n_runs=uncorrected))
+    compared, on_records = (
+        (None, []) if ensemble.products is None else comparable(ensemble.observed(), instruments, terms)
+    )
+    measured = quantity("zostoga" if global_only and not terms else settings.variable)
+    measured = replace(measured, partial=not terms, is_global=global_only or settings.variable == "zostoga")
+    return Scope(replace(ensemble, notes=(*ensemble.notes, *on_records, *notes)), measured, terms, compared)
+
+
+def _note(code: str, **values: str | float) -> StudyNote:
+    return StudyNote("sea_level", code, dict(values))
+
+
+def _check_place(table: pd.DataFrame, ensemble: Ensemble, *, global_only: bool) -> None:
+    if ensemble.places:
+        raise InputError("'components' is for one place, and the runs are for several. Remove it, or choose one place.")
+    if global_only and table.loc[table["component"] == "land_motion", "value"].any():
+        raise InputError(
+            "'components' is for a coast, but the source has no zos, so the total would lack the ocean's regional "
+            "change. Add zos, or use components for the globe."
+        )
+
+
+def _on_terms(table: pd.DataFrame, terms: Components, settings: Statistics, *, is_global: bool) -> list[StudyNote]:
+    notes = [_note("terms_sampled", correlation=WARMING_CORRELATION)]
+    place = table["place"].iloc[0] if "place" in table else ""
+    if place.isdigit():
+        notes.insert(0, _note("station", station=f"PSMSL station {place}", psmsl_id=int(place)))
+    if not is_global and "land_motion" not in terms.names:
+        notes.append(_note("global_components" if place == "global" else "no_land_motion"))
+    if settings.baseline and settings.baseline.first < terms.first_year:
+        notes.append(_note("terms_extended", first=terms.first_year, back_to=settings.baseline.first))
+    if terms.low_confidence is None:
+        notes.append(_note("no_stress_case"))
+    return notes
