@@ -68,7 +68,7 @@ def test_grids_may_differ_between_files(tmp_path):
 def test_a_cut_out_cannot_stand_for_a_larger_region(tmp_path):
     write(tmp_path, grid=regular(LAT[8:10], LON[15:18]), **YEAR)
     assert_mean(only(tmp_path, region=BOX), 30, 60, 225, 270)
-    assert "covers only 25% of the region" in only(tmp_path, region=BOX | {"lon": [-135, 45]}).excluded
+    assert "only 25% covered" in only(tmp_path, region=BOX | {"lon": [-135, 45]}).excluded
 
 
 def test_wrong_bounds_are_rebuilt(tmp_path):
@@ -118,9 +118,8 @@ def test_areas_are_found_under_any_experiment_if_they_fit(tmp_path):
     assert_mean(only(tmp_path), 0, 90)
 
 
-@pytest.mark.parametrize("mesh", [False, True])
-def test_an_irregular_grid_needs_corners_or_areas(tmp_path, mesh):
-    grid = irregular(corners=False, mesh=mesh)
+def test_a_mesh_needs_corners_or_areas(tmp_path):
+    grid = irregular(corners=False, mesh=True)
     write(tmp_path, grid=grid, **YEAR)
     assert "neither usable cell corners nor a fitting areacella" in only(tmp_path).excluded
     fixed(tmp_path, "areacella", true_area, grid=grid)

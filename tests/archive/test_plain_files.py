@@ -231,10 +231,14 @@ def test_looping_links_stop_nothing(tmp_path):
     assert (looped.model, bool(looped.excluded), sound.values[-1]) == ("Looped", True, pytest.approx(2))
 
 
-def test_cells_beside_a_dropped_band_keep_their_size(tmp_path):
+def test_cells_beside_a_dropped_band_do_not_stand_for_it(tmp_path):
     pair(tmp_path, lambda time, lat, lon: 280 + 2 * later(time) * (abs(lat) > 50), lat=[-55, -45, 45, 55])
     poleward, equatorward = np.cos(np.radians([55, 45]))
-    assert change(tmp_path) == pytest.approx(2 * poleward / (poleward + equatorward))
+    assert change(tmp_path, {"lat": [40, 60], "lon": [0, 360]}) == pytest.approx(
+        2 * poleward / (poleward + equatorward)
+    )
+    with pytest.raises(InputError, match="covered by its grid"):
+        runs(tmp_path, {"lat": [-60, 60], "lon": [0, 360]})
 
 
 def test_nanoseconds_and_coordinates_in_absent_groups(tmp_path):

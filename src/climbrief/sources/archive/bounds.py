@@ -4,10 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, unit_vectors, wrapped
+from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, degrees_of, unit_vectors, wrapped
 
 _GAP = 2.5
 """No grid's spacing is this many times that on both sides of it."""
+_SEAM = 0.3
+"""Of the step between two centres: how much the next step may differ on a smooth grid."""
 _LOPSIDED = 0.25
 """Of a cell's radius: how far the mean of its corners may lie from its centre."""
 
@@ -73,9 +75,10 @@ def with_corners(grid: Grid, corners: tuple[Floats, Floats] | None) -> Grid:
     radius, sound = _inspect(grid, *corners, structured) if corners else (np.empty(0), np.zeros(0, bool))
     measured = bool(np.count_nonzero(sound) > 0.5 * np.isfinite(grid.lat).sum())
     rebuilt = np.zeros(grid.lat.size, bool)
+    is_sample = structured and measured and not _is_contiguous(grid, radius, sound)
     if corners and measured:
         lat, lon = corners
-        if structured and lat.shape[1] == 4 and not sound.all() and _is_contiguous(grid, radius, sound):
+        if structured and lat.shape[1] == 4 and not sound.all() and not is_sample:
             cells = np.flatnonzero(~sound)
             new_lat, new_lon, new_radius = _from_centres(grid, cells)
             better = new_radius < 2 * radius[sound].max()
@@ -84,11 +87,21 @@ def with_corners(grid: Grid, corners: tuple[Floats, Floats] | None) -> Grid:
         lat, lon = np.empty((2, grid.lat.size, 4))
         for part in grid.parts():
             lat[part], lon[part], _ = _from_centres(grid, np.arange(part.start, part.stop))
+        measured = _is_smooth(grid)
     else:
         return grid
     for part in grid.parts():
         lon[part] = grid.lon[part, None] + wrapped(lon[part] - grid.lon[part, None])
-    return Polygonal(grid.shape, grid.lat, grid.lon, corner_lat=lat, corner_lon=lon, rebuilt=rebuilt, measured=measured)
+    return Polygonal(
+        grid.shape,
+        grid.lat,
+        grid.lon,
+        corner_lat=lat,
+        corner_lon=lon,
+        rebuilt=rebuilt,
+        is_sample=is_sample,
+        measured=measured,
+    )
 
 
 def _inspect(grid: Grid, lat: Floats, lon: Floats, structured: bool) -> tuple[Floats, Mask]:
@@ -103,6 +116,16 @@ def _inspect(grid: Grid, lat: Floats, lon: Floats, structured: bool) -> tuple[Fl
         offset[part] = np.linalg.norm(spokes.mean(axis=1), axis=0)
     # The cells of a mesh are of any shape along a coast.
     return radius, offset < (_LOPSIDED if structured else 0.9) * radius
+
+
+def _is_smooth(grid: Grid) -> bool:
+    """Whether each step from cell to cell is much like the last, as on a rotated or a projected grid."""
+    centres = unit_vectors(grid.lat, grid.lon).reshape(3, *grid.shape)
+    for rows in centres, centres.swapaxes(1, 2):
+        steps = np.diff(rows)
+        if (np.linalg.norm(np.diff(steps), axis=0) > _SEAM * np.linalg.norm(steps[..., 1:], axis=0) + 1e-6).any():
+            return False
+    return bool(np.isfinite(grid.lat).all())
 
 
 def _is_contiguous(grid: Grid, radius: Floats, sound: Mask) -> bool:
@@ -125,6 +148,5 @@ def _from_centres(grid: Grid, cells: NDArray[np.intp]) -> tuple[Floats, Floats, 
     rows, columns = grid.shape
     down, across = half_step(cells // columns, rows, columns), half_step(cells % columns, columns, 1)
     offsets = np.stack([-down - across, across - down, down + across, down - across], axis=-1)
-    x, y, z = centre(cells)[..., None] + offsets
-    lat, lon = np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
+    lat, lon = degrees_of(*(centre(cells)[..., None] + offsets))
     return lat, lon, np.linalg.norm(down + across, axis=0)

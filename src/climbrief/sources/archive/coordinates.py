@@ -9,7 +9,7 @@ import numpy as np
 from climbrief.arrays import Floats
 from climbrief.errors import InputError
 from climbrief.sources.archive.bounds import edges, with_corners
-from climbrief.sources.archive.grids import SAME_PLACE, Grid, Rectilinear
+from climbrief.sources.archive.grids import SAME_PLACE, Grid, Rectilinear, degrees_of, unit_vectors, wrapped
 from climbrief.sources.archive.netcdf import Dataset, Variable
 
 MOST_CELLS = 30_000_000
@@ -25,6 +25,10 @@ def read_grid(dataset: Dataset, variable: Variable, time: str | None, known: dic
     if not count:
         raise InputError("its grid has no cells. Cut it out again, in the order and range of its coordinates.")
     lat, lon = _coordinates(dataset, variable, time)
+    pole = [] if lat and lon else _rotated_pole(dataset, variable)
+    if pole:
+        axes = [each for name in sizes if (each := dataset.get(name))]
+        lat, lon = (next((each for each in axes if _is_rotated(each, axis)), None) for axis in _NAMES)
     if not lat or not lon:
         if count == 1:
             return None
@@ -34,11 +38,30 @@ def read_grid(dataset: Dataset, variable: Variable, time: str | None, known: dic
         raise InputError(f"it has {sizes[levels[0]]} levels of '{levels[0]}'. Keep one, as with 'cdo sellevel'.")
     sizes = {name: size for name, size in sizes.items() if name in horizontal}
     bounds = [axis.text("bounds") for axis in (lat, lon)]
-    layout = f"{sizes} {lat.dimensions} {lon.dimensions} {bounds}"
+    layout = f"{sizes} {lat.dimensions} {lon.dimensions} {bounds} {pole}"
     key = hashlib.sha256(layout.encode() + lat.raw().tobytes() + lon.raw().tobytes()).digest()
     if key not in known:
-        known[key] = _build(_Axis(dataset, lat, time), _Axis(dataset, lon, time), sizes)
+        grid = _build(_Axis(dataset, lat, time), _Axis(dataset, lon, time), sizes)
+        known[key] = _unrotated(grid, *pole) if pole else grid
     return known[key]
+
+
+def _rotated_pole(dataset: Dataset, variable: Variable) -> list[float]:
+    """The true latitude and longitude of the grid's pole, and the grid's longitude of the true pole. Or nothing."""
+    mapping = dataset.get(variable.text("grid_mapping"))
+    pole = [x for axis in _NAMES for x in mapping.numbers(f"grid_north_pole_{axis}")] if mapping else []
+    return [*pole, *(mapping.numbers("north_pole_grid_longitude") or [0])] if mapping and pole else []
+
+
+def _is_rotated(coordinate: Variable, axis: str) -> bool:
+    return coordinate.text("standard_name") == f"grid_{axis}" or coordinate.name == f"r{axis[:3]}"
+
+
+def _unrotated(grid: Grid, pole_lat: float, pole_lon: float, turn: float) -> Grid:
+    x, y, z = unit_vectors(grid.lat, grid.lon - turn)
+    rise, run = np.sin(np.radians(pole_lat)), np.cos(np.radians(pole_lat))
+    lat, lon = degrees_of(rise * x - run * z, y, run * x + rise * z)
+    return with_corners(Grid(grid.shape, lat, wrapped(lon + pole_lon + 180)), None)
 
 
 def _coordinates(dataset: Dataset, variable: Variable, time: str | None) -> tuple[Variable | None, Variable | None]:

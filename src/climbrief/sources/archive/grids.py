@@ -59,11 +59,19 @@ class Grid:
         """The cells, a few thousand at a time, for work that would take too much memory on all of them."""
         return [slice(start, min(start + _PART, self.lat.size)) for start in range(0, self.lat.size, _PART)]
 
-    def fits(self, other: "Grid") -> bool:
-        if self.shape != other.shape:
+    def fits(self, other: "Grid", order: NDArray[np.intp] | slice = slice(None)) -> bool:
+        """Whether another grid has the same cells, when they are taken in this order."""
+        if self.lat.size != other.lat.size:
             return False
-        apart = np.maximum(abs(self.lat - other.lat), abs(wrapped(self.lon - other.lon)))
+        apart = np.maximum(abs(self.lat - other.lat[order]), abs(wrapped(self.lon - other.lon[order])))
         return bool(np.isfinite(apart).any() and not (apart > SAME_PLACE).any())
+
+    def cells_in(self, other: "Grid") -> NDArray[np.intp] | None:
+        """Where each cell is in a grid that has the same ones, though perhaps flipped, turned or transposed."""
+        if self.fits(other):
+            return np.arange(self.lat.size)
+        own, others = (np.argsort(position_keys(each.lat, each.lon), kind="stable") for each in (self, other))
+        return order if own.size == others.size and self.fits(other, order := others[np.argsort(own)]) else None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -104,8 +112,10 @@ class Polygonal(Grid):
     """By cell and corner, within 180 degrees of the cell's centre."""
     rebuilt: Mask
     """The cells whose corners in the file were wrong."""
+    is_sample: bool
+    """Whether the cells are far smaller than the steps between them."""
     measured: bool
-    """False if the file has no usable corners. Guessed ones place a cell well enough, but do not give its area."""
+    """False if the corners are guessed on a grid with seams. They then place a cell, but do not give its area."""
 
     @cached_property
     def areas(self) -> Floats | None:
@@ -137,6 +147,11 @@ def unit_vectors(lat: Floats, lon: Floats) -> Floats:
     north, east = np.radians(lat), np.radians(lon)
     parallel = np.cos(north)
     return np.array([parallel * np.cos(east), parallel * np.sin(east), np.sin(north)])
+
+
+def degrees_of(x: Floats, y: Floats, z: Floats) -> tuple[Floats, Floats]:
+    """The latitude and longitude of vectors."""
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def position_keys(lat: Floats, lon: Floats) -> NDArray[np.int64]:

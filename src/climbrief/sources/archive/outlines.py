@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
 from climbrief.arrays import Floats
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.regions import AR6_REGIONS
-from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, sine
+from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, sine, wrapped
 from climbrief.sources.archive.request import Place
 
 MOST_VERTICES = 1_000_000
@@ -23,6 +24,7 @@ _LONGEST_EDGE = 0.1
 """Degrees. An edge that is straight in latitude is curved in its sine."""
 _SURE_JUMP = 270
 """Degrees. An edge that seems longer than this goes the short way round."""
+_NEAR_THE_EQUATOR = 5
 
 
 def outline_of(region: Place) -> Any:
@@ -42,7 +44,11 @@ def _reference(acronym: str) -> Any:
 def _equal_area(shape: Any) -> Any:
     fine = shapely.segmentize(shape, _LONGEST_EDGE)
     bent = shapely.transform(fine, lambda points: np.column_stack([points[:, 0], sine(points[:, 1])]))
-    return shapely.make_valid(shapely.simplify(bent, 1e-9), method="structure", keep_collapsed=False)
+    return _valid(shapely.simplify(bent, 1e-9))
+
+
+def _valid(shape: Any) -> Any:
+    return shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
 @cache
@@ -62,7 +68,7 @@ def _from_file(path: Path) -> Any:
     if not (abs(shapely.get_coordinates(polygons)) <= [360.001, 90.001]).all():
         raise refuse("is not in degrees of longitude, then latitude. Export it in WGS 84 (EPSG:4326).")
     try:
-        whole = [shapely.make_valid(_unwrapped(each), method="structure", keep_collapsed=False) for each in polygons]
+        whole = [_on_the_plane(each) for each in polygons]
     except InputError as fault:
         raise refuse(str(fault)) from None
     shape = shapely.union_all(whole)
@@ -82,27 +88,38 @@ def _geometries(path: Path) -> list[Any]:
     return [geometry for feature in features if (geometry := feature.get("geometry", feature))]
 
 
-def _unwrapped(polygon: Any) -> Any:
-    """A polygon drawn across the date line or Greenwich, without its jumps of 360 degrees."""
-    lon = shapely.get_coordinates(polygon.exterior)[:, 0]
-    jumps = np.abs(np.diff(lon))
-    # An edge from one side of the map to the other is meant, as in a polar cap or a belt.
-    if not (jumps > 180).any() or np.ptp(lon) >= 359.999 or (lon.max() > 180 and jumps.max() < _SURE_JUMP):
-        return polygon
-    line = np.unwrap(lon, period=360)
-    if jumps.max() < _SURE_JUMP or abs(line[-1] - line[0]) > 180:
+def _on_the_plane(polygon: Any) -> Any:
+    shape, *holes = (_enclosed(*shapely.get_coordinates(ring).T) for ring in shapely.get_rings(polygon))
+    # Each ring may have come out on another turn of the globe.
+    return shape.difference(shapely.union_all([translate(hole, turn) for hole in holes for turn in (-360, 0, 360)]))
+
+
+def _enclosed(lon: Floats, lat: Floats) -> Any:
+    """What a ring holds, without jumps of 360 degrees. One that goes round the globe holds the nearer pole."""
+    steps = np.diff(lon)
+    moves = np.flatnonzero(np.hypot(steps, np.diff(lat)))
+    rises = np.where(abs(steps) < 1e-3, np.diff(lat), 0)[moves]
+    # An edge across the whole map is meant if the ring goes along one side to it and back along the other.
+    is_meant = np.zeros(steps.size, bool)
+    is_meant[moves] = (abs(steps[moves]) > 359.999) & (np.roll(rises, 1) * np.roll(rises, -1) < 0)
+    jumps = abs(steps[~is_meant])
+    if not (jumps > 180).any() or (lon.max() > 180 and jumps.max() < _SURE_JUMP) or is_meant.any():
+        return _valid(shapely.Polygon(np.column_stack([lon, lat])))
+    if jumps.max() < _SURE_JUMP:
         raise InputError(
             f"has an edge across {jumps.max():g} degrees of longitude, which could go either way round. "
             "Add a corner in the middle of each such edge."
         )
-
-    def straight(ring: Any) -> Floats:
-        corners: Floats = shapely.get_coordinates(ring)
-        corners[:, 0] = np.unwrap(corners[:, 0], period=360)
-        corners[:, 0] -= 360 * ((corners[0, 0] - line.min()) // 360)
-        return corners
-
-    return shapely.Polygon(straight(polygon.exterior), [straight(hole) for hole in polygon.interiors])
+    ring = np.column_stack([np.unwrap(lon, period=360), lat])
+    if turn := round(ring[-1, 0] - ring[0, 0]):
+        middle = wrapped(steps) @ (lat[1:] + lat[:-1]) / (2 * turn)
+        if abs(middle) < _NEAR_THE_EQUATOR:
+            raise InputError("goes round the equator, and could hold either pole. Give a box, or draw it to the pole.")
+        # From the corner that is nearest to the pole, the way there crosses no edge.
+        pole, start = np.copysign(90, middle), (lat * middle).argmax()
+        ring = np.vstack([ring[start:-1], ring[: start + 1] + np.array([turn, 0])])
+        ring = np.vstack([ring, [ring[-1, 0], pole], [ring[0, 0], pole]])
+    return _valid(shapely.Polygon(ring))
 
 
 def shares(grid: Grid, shape: Any) -> Floats:

@@ -133,7 +133,7 @@ class _Reduction:
                 raise InputError("it has several values at each step, where one is expected.")
             return [Weights(np.zeros(1, np.intp), np.ones(1))]
         present = None
-        if demeaned or "point" in region:
+        if demeaned or region.keys() & {"point", "surface"}:
             present = self.present
         elif grid.places is not None:
             # Of two copies of a cell, one may be masked.
