@@ -178,11 +178,18 @@ def test_emulated_runs_that_reach_no_horizon_are_labelled_where_they_count():
     [
         ({"horizons": [2150]}, "'horizons' has 2150, which no run covers: the data span 1950-2100"),
         ({"weights": "performance"}, "'weights' is performance, but there are no observations"),
+        ({"families": {"m001": "one"}}, "'families' names the model 'm001', which has no run. Did you mean"),
+        ({"bins": {"lower": 280, "upper": 290, "count": 9}}, "'bins' run from 280 to 290, and the models' changes"),
     ],
 )
 def test_what_the_evidence_cannot_give_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
         tables_of(Evidence(ensemble()), **settings)
+
+
+def test_amounts_of_rain_do_not_pass_for_percentages():
+    with pytest.raises(InputError, match="amounts, not changes in %"):
+        tables_of(Evidence(ensemble() + 3), variable="pr")
 
 
 def test_the_worked_case_through_the_workflow(tmp_path, snakemake):

@@ -49,6 +49,15 @@ def test_weights_are_trained_once_and_reused(folder, snakemake):
     assert "rule train_emulator:" in snakemake(folder, config({"seed": 1}), TARGET, "--dry-run").stdout
 
 
+def test_real_runs_are_read_for_a_scenario_that_only_the_emulator_lists(folder, snakemake):
+    given = config({"scenarios": ["ssp245", "hotter"]}, scenarios=["ssp126", "ssp585"])
+    snakemake(folder, given, "results/coast/ensemble.nc")
+    real = xr.load_dataset(folder / "results/coast/ensemble.nc")
+    assert list(real["scenario"]) == ["ssp126", "ssp245", "ssp585"]
+    archive = validate(config({"scenarios": ["hotter"]}, source={"archive": "a"}, region="global", scenarios="ssp126"))
+    assert archive.studies["coast"].feeds()["runs"].scenarios == ["ssp126", "hotter"]
+
+
 def test_a_missing_extra_stops_the_run_before_any_job(folder, snakemake):
     (folder / "sitecustomize.py").write_text("import sys\nsys.modules['jax'] = None\n")
     done = snakemake(folder, config(), TARGET, check=False, env={"PYTHONPATH": str(folder)})

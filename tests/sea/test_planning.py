@@ -4,7 +4,7 @@ import xarray as xr
 
 from climbrief.analysis import Evidence, planning, study_tables
 from climbrief.config.planning import Planning
-from climbrief.config.study import Statistics
+from climbrief.config.study import Statistics, Study
 from climbrief.errors import InputError
 from climbrief.sea_level.planning import never_falling
 
@@ -90,6 +90,11 @@ def test_a_falling_variable_is_planned_for_at_its_lower_end():
 def test_a_rule_that_cannot_be_followed_is_explained(rule, message):
     with pytest.raises(InputError, match=message):
         levels(stress=STRESS, planning=rule)
+
+
+def test_a_stress_level_without_components_is_refused():
+    with pytest.raises(ValueError, match=r"'planning\.stress' needs"):
+        Study(variable="tas", source={"series": "a.csv"}, horizons=[2050], planning={"stress": {"quantile": 0.99}})
 
 
 def test_a_world_that_touches_a_signpost_reaches_the_built_level_a_lead_time_later():

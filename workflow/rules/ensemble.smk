@@ -5,11 +5,10 @@ from climbrief.config.study import Assembly
 
 def source_facts(wildcards):
     study = STUDIES[wildcards.study]
-    emulated = study.emulator.scenarios if study.emulator else []
     return {
         "corrected": getattr(study.source, "corrected", False),
         "synthetic": study.synthetic,
-        "emulated": [name for name in study.scenarios or [] if name in emulated],
+        "emulated": [name for name in study.scenarios or [] if name in study.emulated_scenarios],
     }
 
 

@@ -1,6 +1,6 @@
 """An ensemble and a study's settings, checked against one another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol, Self
@@ -11,10 +11,11 @@ from climbrief.analysis.record_checks import check_records
 from climbrief.arrays import DIMENSIONS
 from climbrief.config.study import Statistics
 from climbrief.ensemble.dataset import Ensemble
-from climbrief.errors import InputError
+from climbrief.errors import InputError, suggest
 from climbrief.facts.families import family_of
 from climbrief.facts.quantities import Quantity, quantity
 from climbrief.facts.scenarios import in_order
+from climbrief.patterns import spelling_key
 from climbrief.periods import Period
 from climbrief.stats.observed import combine_products
 from climbrief.stats.windows import window_means
@@ -60,6 +61,8 @@ class Inputs:
         emulated = trimmed(ensemble.emulated) if ensemble.emulated is not None and ensemble.emulated.count() else None
         ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble))
         inputs = cls(ensemble, settings, quantity(settings.variable, anomaly.attrs.get("units", "")), None)
+        _check_percentages(anomaly, inputs.quantity, settings.baseline)
+        _check_families(ensemble, settings.families)
         if ensemble.products is None:
             return inputs
         check_records(ensemble, inputs.quantity, rebased=settings.baseline is not None)
@@ -107,6 +110,22 @@ def _check_horizons(anomaly: xr.DataArray, horizons: Sequence[Period]) -> None:
                 f"'horizons' has {horizon.label}, which no run covers: the data span {years.min()}-{years.max()}, "
                 "and a window needs 90% of its years. Choose years inside the data."
             )
+
+
+def _check_percentages(anomaly: xr.DataArray, measured: Quantity, baseline: Period | None) -> None:
+    """`stats` would subtract the baseline from amounts, and the difference would pass for a percentage."""
+    if measured.in_percent and baseline and window_means(anomaly, [baseline]).count():
+        past = anomaly.sel(year=slice(*baseline))
+        if anomaly.attrs.get("units", "%") != "%" or (anomaly.min() >= 0 and past.max() > 0):
+            raise InputError(f"the runs of {measured.name} are amounts, not changes in %. Use `from_xarray` on them.")
+
+
+def _check_families(ensemble: Ensemble, families: Mapping[str, str]) -> None:
+    """A table may hold more models than one study has, but one that places none is a slip."""
+    models = sorted({*map(str, ensemble.anomaly["model"].values), *(run.model for run in ensemble.runs)})
+    if families and not set(map(spelling_key, families)) & set(map(spelling_key, models)):
+        name = next(iter(families))
+        raise InputError(f"'families' names the model '{name}', which has no run. {suggest(name, models)}")
 
 
 def _at_locations(ensemble: Ensemble) -> xr.DataArray | None:

@@ -22,7 +22,7 @@ from climbrief.config.base import (
 from climbrief.config.brief import Voice
 from climbrief.config.emulator import Emulator
 from climbrief.config.feed import Feed, Source
-from climbrief.config.planning import Planning
+from climbrief.config.planning import Level, Planning
 from climbrief.config.selection import Selection
 from climbrief.config.series import Layout, Observations, SeriesSource
 from climbrief.config.synthetic import SyntheticSource
@@ -46,7 +46,7 @@ class Assembly(Measurement, Selection):
     """What decides `ensemble.nc`, beside the source."""
 
     scenarios: OneOrMore[ScenarioName] | None = Field(default=None, min_length=1)
-    """The scenarios to use. By default, all that the source has."""
+    """The scenarios to use, beside any to emulate. By default, all that the source has."""
 
 
 class Bins(Settings):
@@ -126,7 +126,7 @@ class Study(Statistics, Assembly, Voice):
                 raise ValueError(f"'{setting}' is for sea level only. Remove it, or set 'variable: sea_level'.")
         if self.weights == "performance" and not (self.observations or self.synthetic):
             raise ValueError("'weights' is performance, which needs 'observations'. Add them, or use 'weights: model'.")
-        for name in self.scenarios or []:
+        for name in (name for name in self.scenarios or [] if name not in self.emulated_scenarios):
             if name in HISTORIES + CONTROLS:
                 raise ValueError(f"'scenarios' lists '{name}', which is read without being asked for. Remove it.")
             # Only a series can hold a pathway of the user's own.
@@ -148,11 +148,23 @@ class Study(Statistics, Assembly, Voice):
         return self
 
     @model_validator(mode="after")
+    def _reads_what_it_emulates(self) -> Self:
+        """A model's real run must never give way to an emulated one."""
+        if self.scenarios:
+            object.__setattr__(self, "scenarios", list(dict.fromkeys([*self.scenarios, *self.emulated_scenarios])))
+        return self
+
+    @model_validator(mode="after")
     def _plans_for_what_it_computes(self) -> Self:
         if self.planning:
-            emulated = self.emulator.scenarios if self.emulator else []
-            self.planning.check(self.horizons, self.scenarios and [*self.scenarios, *emulated])
+            self.planning.check(self.horizons, self.scenarios)
+            if self.planning.stress != Level() and not self.has_components:
+                raise ValueError("'planning.stress' needs the low-confidence values of 'components'. Remove it.")
         return self
+
+    @property
+    def emulated_scenarios(self) -> list[str]:
+        return self.emulator.scenarios if self.emulator else []
 
     @property
     def synthetic(self) -> bool:
