@@ -186,3 +186,9 @@ def test_a_rule_for_another_variable_is_accepted_and_looked_for_once(mirror, mon
     save_plan(planned(feed(mirror, **rules)))
     monkeypatch.setattr(headers, "tracking_id_of", lambda path: pytest.fail("a file was opened again"))
     planned(feed(mirror, **rules))
+
+
+def test_labels_along_time_make_no_runs(tmp_path):
+    merged = field((2011, 2018), source_id="M", experiment_id="ssp245")
+    save(merged.assign_coords(scenario=xr.where(merged.time.dt.year > 2014, "ssp245", "historical")), tmp_path / "m.nc")
+    assert changes(tmp_path) == {("M", "r1i1p1f1"): 2}

@@ -53,6 +53,15 @@ def test_areas_that_contradict_the_grid_are_not_used(tmp_path, areas):
     assert change(tmp_path) == pytest.approx(1.5, abs=0.005)
 
 
+def test_an_ocean_area_file_with_its_land_upside_down_drops_no_sea(tmp_path):
+    def sea(time, lat, lon):
+        return xr.where(lat < 60, 280 + (time.dt.year > 2014) * (lat < -60), 0)
+
+    pair(tmp_path, sea, name="tos", **GLOBE)
+    fixed(tmp_path, "areacello", lambda lat, lon: cosine(lat, lon) * (lat > -60))
+    assert change(tmp_path, variable="tos") == pytest.approx((1 - sine(60)) / (1 + sine(60)))
+
+
 def continents(lat, lon):
     """Land within 12 degrees of each inland place."""
     return (

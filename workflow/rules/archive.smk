@@ -31,7 +31,7 @@ def reading_minutes(work):
     return lambda wildcards, attempt: attempt * (10 + models[wildcards.model]["bytes"] // (60 * 20_000_000))
 
 
-for pass_name, work in ARCHIVES.get("passes", {}).items():
+for pass_name, work in ARCHIVES["passes"].items():
 
     rule:
         name:

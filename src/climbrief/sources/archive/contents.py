@@ -22,7 +22,7 @@ from climbrief.sources.archive.names import (
     plain_variable,
 )
 from climbrief.sources.archive.netcdf import Dataset, Layer, Variable, opened
-from climbrief.sources.archive.time_axis import timed_fields
+from climbrief.sources.archive.time_axis import time_of, timed_fields
 
 _SPELLINGS = {
     "model": ("cmip6_source_id", "source_id", "model_id", "rcm_model"),
@@ -74,12 +74,13 @@ def _names(dataset: Dataset, words: list[str], given: Labels) -> Iterator[Name]:
     named = [each for each in map(experiment_of, words) if each in SCENARIOS]
     if said["scenario"] in HISTORIES and len(named) == 1:
         said["scenario"] = named[0]
-    for stored in dict.fromkeys([*(timed_fields(dataset) or [dataset.text("variable_id")]), *FIXED_FIELDS]):
-        axes = _run_axes(dataset, field) if (field := dataset.get(stored)) else {}
+    timed = timed_fields(dataset)
+    for stored in filter(dataset.get, dict.fromkeys([*(timed or [dataset.text("variable_id")]), *FIXED_FIELDS])):
+        axes = _run_axes(dataset, field) if stored in timed and (field := dataset.get(stored)) else {}
         # Collections of runs, and files that a user has named, keep to no one's names for variables.
         usual = variable_called(stored) if axes or given else None
         plain = usual if usual in VARIABLES and usual != "sea_level" and not dataset.get(usual) else stored
-        for layer, parts in enumerate(product(*axes.values()) if field else ()):
+        for layer, parts in enumerate(product(*axes.values())):
             own = {role: label for part in parts for role, label in part.items()}
             # Models that were stacked keep the attributes of the first.
             stale = ("model", "driver", "member", "rerun") if own.keys() & {"model", "driver"} else ()
@@ -100,7 +101,7 @@ def _names(dataset: Dataset, words: list[str], given: Labels) -> Iterator[Name]:
 
 def _run_axes(dataset: Dataset, field: Variable) -> dict[str, list[Labels]]:
     """The dimensions along which a field holds several runs, and the labels at each position."""
-    axes = {}
+    axes, time = {}, time_of(dataset, field).name
     for dimension, size in zip(field.dimensions, field.shape, strict=True):
         found: dict[str, list[str]] = {}
         for name in (*(name for names in _SPELLINGS.values() for name in names), *dataset.names()):
@@ -108,7 +109,7 @@ def _run_axes(dataset: Dataset, field: Variable) -> dict[str, list[Labels]]:
                 found.setdefault(role, _texts(labels))
         if not found and _role(dimension) == "member":
             found["member"] = [str(position + 1) for position in range(size)]
-        if found:
+        if found and dimension != time:
             axes[dimension] = [_parted({role: found[role][at] for role in found}) for at in range(size)]
     return axes
 

@@ -55,23 +55,18 @@ class Entry(NamedTuple):
 class Memory(TypedDict):
     """What one listing spares the next."""
 
-    opened: dict[str, list[Name]]
-    """What the files without CMIP names turned out to be."""
+    opened: dict[str, tuple[str, list[Name]]]
+    """By path, the state of each file without a CMIP name, and what it turned out to hold."""
     witnesses: dict[str, str]
     """A file that each search found."""
-
-
-def _forgotten() -> Memory:
-    return Memory(opened={}, witnesses={})
 
 
 @dataclass
 class Listing:
     archive: Path
-    pattern: str | None = None
+    pattern: str | None
     """The source's `file_name`."""
-    earlier: Memory = field(default_factory=_forgotten)
-    memory: Memory = field(default_factory=_forgotten)
+    memory: Memory
     files: dict[str, dict[str, list[Entry]]] = field(default_factory=lambda: defaultdict(lambda: defaultdict(list)))
     """By variable, then by the `spelling_key` of the model."""
     seen: set[str] = field(default_factory=set)
@@ -89,26 +84,21 @@ class Listing:
                 yield path, version_of_file(path, version), name
 
     def _opened(self, path: str, given: dict[str, str]) -> list[Name]:
-        key = f"{path} {_stat(path)[1:]} {given}"
-        if known := self.memory["opened"].get(key) or self.earlier["opened"].get(key):
-            names = [Name(*name) for name in known]
-        else:
+        state, known = f"{_stat(path)[1:]} {given}", self.memory["opened"]
+        if path not in known or known[path][0] != state:
             from climbrief.sources.archive.contents import names_in
 
-            names = names_in(path, given) or [Name(UNIDENTIFIED, Path(path).name, "historical", "unknown")]
-        self.memory["opened"][key] = names
-        return names
+            known[path] = state, names_in(path, given) or [Name(UNIDENTIFIED, Path(path).name, "historical", "unknown")]
+        return [Name(*name) for name in known[path][1]]
 
     def holds(self, search: str, fits: Callable[[Entry], bool]) -> bool:
         """Whether any file of the archive fits, of whatever variable. The listed ones are tried first."""
-        key = f"{self.archive} {self.pattern} {search}"
-        witness = self.memory["witnesses"].get(key) or self.earlier["witnesses"].get(key, "")
-        if not Path(witness).is_file():
+        key, witnesses = f"{self.archive} {self.pattern} {search}", self.memory["witnesses"]
+        if not Path(witnesses.get(key, "")).is_file():
             listed = (entry for models in self.files.values() for entries in models.values() for entry in entries)
             others = (Entry(path, 0, 0, version, name) for path, version, name in self.named_files(None))
-            witness = next((entry.path for entry in filter(fits, chain(listed, others))), "")
-        self.memory["witnesses"][key] = witness
-        return bool(witness)
+            witnesses[key] = next((entry.path for entry in filter(fits, chain(listed, others))), "")
+        return bool(witnesses[key])
 
     def by_model(self, variable: str) -> dict[str, list[Entry]]:
         """Each model's files of a variable, with its fixed fields. Refuses a variable that the archive lacks."""
@@ -139,9 +129,9 @@ def terms_of(variable: str) -> tuple[str, ...]:
 
 
 def list_archive(
-    archive: Path, variables: Collection[str], pattern: str | None = None, earlier: Memory | None = None
+    archive: Path, variables: Collection[str], pattern: str | None = None, memory: Memory | None = None
 ) -> Listing:
-    listing = Listing(archive, pattern, earlier or _forgotten())
+    listing = Listing(archive, pattern, memory or Memory(opened={}, witnesses={}))
     wanted = {term for variable in variables for term in terms_of(variable)} | {*FIXED_FIELDS, UNIDENTIFIED}
     found: dict[tuple[object, str], Entry] = {}
     for path, version, name in listing.named_files(wanted):

@@ -17,8 +17,8 @@ _NEARLY_WHOLE = 0.98
 """What must be covered of the globe, whose missing parts would be the poles, where change is greatest."""
 _LARGEST_CUT_OUT = 0.25
 """Of the globe. On a smaller grid, `global` takes every cell."""
-_POLAR = 70
-"""Degrees. An ocean grid or a mesh that goes round the globe and beyond this both ways is whole."""
+_SOUTHERN_COAST, _NEAR_THE_POLE = -70, 85
+"""A global ocean grid or mesh that passes both latitudes is whole, though it may have no cells on land."""
 
 
 def _overlaps(bounds: Floats, lower: float, upper: float) -> Floats:
@@ -51,9 +51,14 @@ def inside(grid: Grid, region: Place) -> tuple[Floats, float]:
 def reach(grid: Grid, region: Place, shares: Floats, size: float, *, ocean: bool, present: Mask | None) -> float:
     """The share of the region that the grid covers. Too little is refused. `shares` and `size` are from `inside`."""
     # A global grid that is padded with missing values reaches only as far as its values.
-    valued = grid.lat if present is None or not grid.is_global else grid.lat[present]
+    valued = grid.lat if present is None or ocean or not grid.is_global else grid.lat[present]
     south, north = np.nanmin(valued), np.nanmax(valued)
-    if grid.is_global and min(-south, north) >= _POLAR and (ocean or not isinstance(grid, Rectilinear)):
+    if (
+        grid.is_global
+        and south < _SOUTHERN_COAST
+        and north > _NEAR_THE_POLE
+        and (ocean or not isinstance(grid, Rectilinear))
+    ):
         return 1
     if isinstance(grid, Polygonal) and grid.is_sample:
         return 1

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from climbrief.config.archive import ArchiveSource, region_settings
 from climbrief.config.feed import Feed
@@ -21,13 +21,39 @@ from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.files import sha256, write_text
 from climbrief.patterns import may_match
 from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, Memory, list_archive
-from climbrief.sources.archive.request import FOLDER, PLAN, Place, Policy, Request
+from climbrief.sources.archive.request import FOLDER, PLAN, Policy, Request
 from climbrief.sources.archive.rules import checked
 
 _PASSES_KEPT = 20
 
 Feeds = Mapping[tuple[str, str], tuple[Feed, Selection]]
 """By study and the feed's name."""
+
+
+class Batch(TypedDict):
+    """One model's files of one variable."""
+
+    entries: list[Entry]
+    digest: str
+    bytes: int
+
+
+class Pass(TypedDict):
+    files: str
+    policy: dict[str, Any]
+    inputs: list[str]
+    requests: dict[str, dict[str, Any]]
+    """By folder. With `policy`, the fields from which a job rebuilds each `Request` and the `Policy`."""
+
+
+class Passes(TypedDict):
+    passes: dict[str, Pass]
+    """By the name of the rule."""
+    files: dict[str, dict[str, Batch]]
+    """By a pass's `files`, then by model."""
+    readings: dict[str, dict[str, list[str]]]
+    """By study, then by feed."""
+    memory: Memory
 
 
 def request_of(feed: Feed, selection: Selection | None = None) -> Request:
@@ -41,8 +67,8 @@ def request_of(feed: Feed, selection: Selection | None = None) -> Request:
     )
 
 
-def source_listing(source: ArchiveSource, variables: Collection[str], earlier: Memory | None = None) -> Listing:
-    return list_archive(source.archive, variables, source.file_name, earlier)
+def source_listing(source: ArchiveSource, variables: Collection[str], memory: Memory | None = None) -> Listing:
+    return list_archive(source.archive, variables, source.file_name, memory)
 
 
 def policy_for(source: ArchiveSource, listing: Listing, variable: str) -> Policy:
@@ -54,25 +80,20 @@ def is_chosen(model: str, selection: Selection) -> bool:
     return model == UNIDENTIFIED or may_match(model, *(selection.models or "*"))
 
 
-def region_files(region: Place | None) -> list[str]:
-    return [region["file"]] if region and "file" in region else []
-
-
-def plan_passes(feeds: Feeds, downloads: Path) -> dict[str, Any]:
-    """List each archive once. Gives the `passes` by rule name, each one's `files`, and each feed's `readings`."""
+def plan_passes(feeds: Feeds, downloads: Path) -> Passes:
+    """Each archive is listed once."""
     sources = {key: feed.source for key, (feed, _) in feeds.items() if isinstance(feed.source, ArchiveSource)}
-    earlier = saved_plan().get("memory") if sources else None
     variables: dict[tuple[Path, str | None], set[str]] = defaultdict(set)
     for key, source in sources.items():
         variables[source.archive, source.file_name].add(feeds[key][0].variable)
     listings: dict[tuple[Path, str | None], Listing] = {}
-    plan: dict[str, Any] = {"passes": {}, "files": {}, "readings": defaultdict(dict)}
+    plan = Passes(passes={}, files={}, readings=defaultdict(dict), memory=saved_plan()["memory"])
     for (study, name), source in sources.items():
         feed, selection = feeds[study, name]
         archive = source.archive, source.file_name
         try:
             if archive not in listings:
-                listings[archive] = source_listing(source, variables[archive], earlier)
+                listings[archive] = source_listing(source, variables[archive], plan["memory"])
             files = _files(plan, listings[archive], feed.variable)
             policy = policy_for(source, listings[archive], feed.variable)
         except InputError as fault:
@@ -85,18 +106,14 @@ def plan_passes(feeds: Feeds, downloads: Path) -> dict[str, Any]:
         }
         plan["readings"][study][name] = [f"{folders[wanted]}/{model}.reading" for model, wanted in chosen.items()]
     plan["passes"] = {f"read_{work['files']}_{_digest(work)[:6]}": work for work in plan["passes"].values()}
-    plan["memory"] = Memory(
-        opened={key: names for each in listings.values() for key, names in each.memory["opened"].items()},
-        witnesses={key: path for each in listings.values() for key, path in each.memory["witnesses"].items()},
-    )
     return plan
 
 
-def save_plan(plan: dict[str, Any]) -> None:
+def save_plan(plan: Passes) -> None:
     """Keep the last few passes of earlier plans too: a dry run must not take them from jobs that are still queued."""
     earlier = [
         (name, work)
-        for name, work in saved_plan().get("passes", {}).items()
+        for name, work in saved_plan()["passes"].items()
         if name not in plan["passes"] and work["files"] in plan["files"]
     ]
     text = json.dumps(plan | {"passes": dict(earlier[-_PASSES_KEPT:]) | plan["passes"]})
@@ -116,8 +133,9 @@ def digest_file(files: str, model: str) -> str:
     return f"{FOLDER}/{files}/{model}.digest"
 
 
-def saved_plan() -> dict[str, Any]:
-    plan: dict[str, Any] = json.loads(PLAN.read_bytes()) if PLAN.exists() else {}
+def saved_plan() -> Passes:
+    plan = Passes(passes={}, files={}, readings={}, memory=Memory(opened={}, witnesses={}))
+    plan.update(json.loads(PLAN.read_bytes()) if PLAN.exists() else {})
     return plan
 
 
@@ -125,7 +143,7 @@ def _digest(*content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def _files(plan: dict[str, Any], listing: Listing, variable: str) -> str:
+def _files(plan: Passes, listing: Listing, variable: str) -> str:
     """Enter a variable's files in the plan, once, and give their key."""
     family = "sea_level" if variable in SEA_LEVEL_TERMS else variable
     key = f"{family}_{_digest(str(listing.archive), listing.pattern)[:8]}"
@@ -134,15 +152,15 @@ def _files(plan: dict[str, Any], listing: Listing, variable: str) -> str:
     return key
 
 
-def _batch(entries: list[Entry]) -> dict[str, Any]:
+def _batch(entries: list[Entry]) -> Batch:
     # By name and not by path, so that moving an archive with its project rereads nothing.
     states = [(entry.file_name, entry.version, entry.size, entry.modified) for entry in entries]
     return {"entries": entries, "digest": _digest(states), "bytes": sum(entry.size for entry in entries)}
 
 
-def _enrol(plan: dict[str, Any], files: str, policy: Policy, request: Request, downloads: Path) -> str:
+def _enrol(plan: Passes, files: str, policy: Policy, request: Request, downloads: Path) -> str:
     """Add a request to the pass that serves it, and give its folder."""
-    outlines = [Path(file) for file in region_files(request.region)]
+    outlines = [Path(request.region["file"])] if request.region and "file" in request.region else []
     # A download has its checksum in its path, and need not exist yet.
     awaited = [str(file) for file in outlines if file.is_relative_to(downloads)]
     contents = [sha256(file) for file in outlines if str(file) not in awaited and file.is_file()]
@@ -150,6 +168,6 @@ def _enrol(plan: dict[str, Any], files: str, policy: Policy, request: Request, d
     # A job rewrites all its outputs. New requests get a pass of their own, lest finished studies be built again.
     is_new = not any(folder.glob("*.reading"))
     name = _digest(files, asdict(policy), awaited, is_new, request.region is None)
-    shared = {"files": files, "policy": asdict(policy), "inputs": awaited, "requests": {}}
+    shared = Pass(files=files, policy=asdict(policy), inputs=awaited, requests={})
     plan["passes"].setdefault(name, shared)["requests"][str(folder)] = asdict(request)
     return str(folder)

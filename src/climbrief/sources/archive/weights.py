@@ -100,8 +100,8 @@ class Geography:
         for name in names:
             if (areas := self._field(grid, name)) is None:
                 continue
-            # Only an ocean's land may lack an area, and a field with gaps of its own shows where that is.
-            wet = areas > 0 if present is None or present.all() else present
+            # Only an ocean's land may lack an area, and a field with as many gaps shows where that is.
+            wet = present if present is not None and 2 * (~present).sum() >= (areas == 0).sum() else areas > 0
             if grid.areas is None or _are_alike(areas, grid.areas, shares * (wet | (name == "areacella"))):
                 return areas
         if grid.areas is None:
