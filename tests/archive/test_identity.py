@@ -16,6 +16,8 @@ from climbrief.errors import InputError
 from climbrief.sources.archive import headers
 from climbrief.sources.archive.ingest import read_model
 from climbrief.sources.archive.passes import plan_passes, policy_for, request_of, save_plan, source_listing
+from climbrief.sources.archive.request import Policy, Request
+from climbrief.sources.archive.runs import find_runs, runs_for
 from climbrief.sources.archive.survey import survey
 
 
@@ -192,3 +194,17 @@ def test_labels_along_time_make_no_runs(tmp_path):
     merged = field((2011, 2018), source_id="M", experiment_id="ssp245")
     save(merged.assign_coords(scenario=xr.where(merged.time.dt.year > 2014, "ssp245", "historical")), tmp_path / "m.nc")
     assert changes(tmp_path) == {("M", "r1i1p1f1"): 2}
+
+
+def test_an_experiment_may_be_in_the_name_alone(tmp_path):
+    pair(tmp_path, pattern="t_CMIP6_{experiment}_mon.nc", source_id="M")
+    assert changes(tmp_path) == {("M", "r1i1p1f1"): 2}
+
+
+def test_an_overshoot_from_2015_brings_its_history_without_its_parent(tmp_path):
+    save(field((2011, 2014)), tmp_path / "tas_Amon_M_historical_r1i1p1f1_gn.nc")
+    save(field((2015, 2018), parent_experiment_id="ssp585"), tmp_path / "tas_Amon_M_ssp534-over_r1i1p1f1_gn.nc")
+    request = Request("tas", {}, ["ssp534-over"], ["r1i1p1f1"])
+    found = find_runs(source_listing(feed(tmp_path).source, ["tas"]).by_model("tas")["m"], [request], Policy())
+    read = [run.name.experiment for run, wanted in runs_for(request, found).items() if wanted]
+    assert read == ["historical", "ssp534-over"]

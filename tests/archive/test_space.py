@@ -133,6 +133,18 @@ def test_a_part_does_not_pass_for_the_whole_and_the_remedy_works(tmp_path, name,
     assert change(tmp_path, region_settings(advised), name) == pytest.approx(2)
 
 
+def test_a_mesh_without_corners_must_reach_the_region_too(tmp_path):
+    def mesh(dataset, _=None):
+        return dataset.stack(cell=["lat", "lon"]).reset_index("cell")
+
+    part = {"lat": np.arange(40.5, 50), "lon": np.arange(-9.5, 10)}
+    pair(tmp_path, edit=mesh, **part)
+    fixed(tmp_path, "areacella", cosine, mesh, **part)
+    assert change(tmp_path, {"lat": [40, 50], "lon": [-10, 10]}) == pytest.approx(2)
+    with pytest.raises(InputError, match="covered by its grid"):
+        runs(tmp_path, {"lat": [40, 50], "lon": [-10, 30]})
+
+
 def test_global_takes_every_cell_of_a_cut_out(tmp_path):
     pair(tmp_path, lat=[40, 50], lon=[0, 10])
     [run] = runs(tmp_path)

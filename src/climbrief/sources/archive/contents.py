@@ -72,8 +72,9 @@ def _names(dataset: Dataset, words: list[str], given: Labels) -> Iterator[Name]:
     said["domain"] = said["domain"] or word(DOMAIN)
     # A scenario that was merged onto its history has the history's attributes.
     named = [each for each in map(experiment_of, words) if each in SCENARIOS]
-    if said["scenario"] in HISTORIES and len(named) == 1:
+    if said["scenario"] in ("", *HISTORIES) and len(named) == 1:
         said["scenario"] = named[0]
+    said["scenario"] = said["scenario"] or word("|".join(HISTORIES))
     timed = timed_fields(dataset)
     for stored in filter(dataset.get, dict.fromkeys([*(timed or [dataset.text("variable_id")]), *FIXED_FIELDS])):
         axes = _run_axes(dataset, field) if stored in timed and (field := dataset.get(stored)) else {}

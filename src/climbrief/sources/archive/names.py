@@ -15,7 +15,7 @@ _CMIP5_AND_6 = re.compile(rf"(?P<variable>[^_]+)_(?P<table>[^_]+){_ENDING}(?:_(?
 _CMIP7 = re.compile(
     rf"(?P<variable>[^_]+)_(?P<brand>[^_]+)_(?P<table>[^_]+)_(?P<region>[^_]+)_(?P<grid>[^_]+){_ENDING}{_DATES}"
 )
-DOMAIN = r"[A-Z]{3}-\d\d?i?"
+DOMAIN = r"[A-Z]{3}-\d+i?"
 """A CORDEX domain and its resolution. With `i` it is the same simulation, interpolated."""
 # CMIP6's form has the institution before the regional model, as a field of its own.
 _CORDEX = re.compile(
@@ -52,7 +52,7 @@ def parse(file_name: str) -> Name | None:
     ('tas', 'GCM+RCM+EUR-12', 'ssp126', 'v1-r2-r1i1p1f1')
     """
     file_name = _SUFFIX.sub("", file_name)
-    found = _CMIP5_AND_6.fullmatch(file_name) or _CORDEX.fullmatch(file_name) or _CMIP7.fullmatch(file_name)
+    found = _CORDEX.fullmatch(file_name) or _CMIP5_AND_6.fullmatch(file_name) or _CMIP7.fullmatch(file_name)
     if not found or _in_another_order(found["variable"], found["model"]):
         return None
     fields = found.groupdict("")

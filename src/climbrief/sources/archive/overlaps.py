@@ -53,14 +53,8 @@ def reach(grid: Grid, region: Place, shares: Floats, size: float, *, ocean: bool
     # A global grid that is padded with missing values reaches only as far as its values.
     valued = grid.lat if present is None or ocean or not grid.is_global else grid.lat[present]
     south, north = np.nanmin(valued), np.nanmax(valued)
-    if (
-        grid.is_global
-        and south < _SOUTHERN_COAST
-        and north > _NEAR_THE_POLE
-        and (ocean or not isinstance(grid, Rectilinear))
-    ):
-        return 1
-    if isinstance(grid, Polygonal) and grid.is_sample:
+    is_whole = grid.is_global and south < _SOUTHERN_COAST and north > _NEAR_THE_POLE
+    if (is_whole and (ocean or not isinstance(grid, Rectilinear))) or (isinstance(grid, Polygonal) and grid.is_sample):
         return 1
     if is_sampled := grid.areas is None or grid.thinned:
         grid = _spanned(grid)
