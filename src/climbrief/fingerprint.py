@@ -54,6 +54,6 @@ def _data(module: Path) -> Iterator[Path]:
     """The files beside a module that bear its name, and those that bear no module's, in folders too."""
     for entry in sorted(module.parent.iterdir()):
         owner = entry.with_suffix(".py")
-        is_code = entry == owner or entry.name.startswith((".", "__")) or entry.name == "pipeline"
+        is_code = ".py" in entry.name or entry.name.startswith((".", "__")) or entry.name == "pipeline"
         if not is_code and not (entry / "__init__.py").exists() and (owner == module or not owner.exists()):
             yield from filter(Path.is_file, [entry, *sorted(entry.rglob("*"))])

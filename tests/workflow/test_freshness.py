@@ -117,7 +117,7 @@ def edit_a_comment(project):
 
 
 def edit_docstrings(project):
-    project.edit("src/climbrief/sources/archive/ingest.py", '"""', '"""Edited. ')
+    project.edit("src/climbrief/sources/archive/ingest.py", '."""', ', edited."""')
     project.edit("scripts/read_model.py", "from climbrief.jobs", '"""Edited."""\nfrom climbrief.jobs')
 
 

@@ -36,9 +36,9 @@ def test_a_killed_run_resumes_on_one_core_in_another_folder(demo, tmp_path, diff
     folder = tmp_path / "a folder with spaces é"
     folder.mkdir()
     command = [CLIMBRIEF, "run", "--cores", "1"]
-    for sign in ("synthetic", "tables/products.csv", "figures"):
+    for sign in ("synthetic", "tables", "figures"):
         run = subprocess.Popen(command, cwd=folder, start_new_session=True, stderr=subprocess.DEVNULL)
-        while not any(folder.glob(f"results/**/{sign}")):
+        while not any(path.endswith(sign) for path, _, _ in os.walk(folder / "results")):
             assert run.poll() is None
             time.sleep(0.02)
         os.killpg(run.pid, signal.SIGKILL)
