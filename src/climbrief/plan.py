@@ -72,14 +72,7 @@ def part(settings: BaseModel, group: type[BaseModel]) -> dict[str, Any]:
 
 def files_of(settings: Any) -> list[str]:
     """Every path among some settings, for a rule's `input`."""
-    paths = list(_paths(settings))
-    beside = [part for path in paths if path.suffix.lower() == ".shp" for part in _shapefile_parts(path)]
-    return [_nameable(path) for path in paths + beside]
-
-
-def _shapefile_parts(path: Path) -> list[Path]:
-    parts = path.parent.glob(f"{glob.escape(path.stem)}.*")
-    return sorted(part for part in parts if part.suffix.lower() in (".dbf", ".shx", ".prj", ".cpg"))
+    return [_nameable(path) for path in _paths(settings)]
 
 
 def _nameable(path: Path) -> str:
