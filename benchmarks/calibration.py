@@ -19,8 +19,7 @@ from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.cube import stack
 from climbrief.ensemble.observations import observe
 from climbrief.facts.families import family_of
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
 from climbrief.stats._arrays import Array
 from climbrief.stats.calibration import calibrate
 from climbrief.stats.cases import mean_of_known, packed, prepare
@@ -81,7 +80,7 @@ SETS: dict[str, tuple[str, dict[str, object]]] = {
 def load(folder: Path, name: str) -> xr.DataArray:
     variable, layout = SETS[name]
     source = SeriesSource.model_validate(layout | {"series": sorted(map(str, folder.glob(str(layout["series"]))))})
-    segments = read_series(source, Wanted(variable)).segments
+    segments = read_series(source, variable)
     runs = assemble(segments, Assembly(variable=variable, baseline=BASELINE), corrected=source.corrected)
     values, labels = stack([run for run in runs if not run.excluded])
     return xr.DataArray(values, labels).sel(year=slice(None, 2100))

@@ -25,8 +25,7 @@ from climbrief.report.figures.writing import write_figures
 from climbrief.report.publishing import write_briefs
 from climbrief.sources.archive.ingest import read_archive
 from climbrief.sources.archive.passes import request_of
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
 from climbrief.tables import read_table
 
 CLIMBRIEF = str(Path(sys.executable).with_name("climbrief"))
@@ -88,8 +87,8 @@ def through_the_library(studies: dict[str, Study], results: Path) -> list[float]
     briefs = [results / f"again.{suffix}" for suffix in ("html", "pdf", "md", "docx")]
     request = request_of(study.feeds()["runs"])
     stages = [
-        lambda: stack(assemble(read_archive(study.source.archive, request).segments, study)),
-        lambda: stack(assemble(read_series(series.source, Wanted("tas")).segments, series)),
+        lambda: stack(assemble(read_archive(study.source.archive, request), study)),
+        lambda: stack(assemble(read_series(series.source, "tas"), series)),
         lambda: study_tables(evidence, study),
         lambda: write_figures(tables, Look.of(study), results / "again"),
         lambda: write_briefs(results / "summary.json", results / "figures", study, briefs),

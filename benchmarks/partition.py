@@ -16,8 +16,7 @@ from climbrief.config.series import SeriesSource
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.cube import stack
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
 from climbrief.stats._arrays import Array
 from climbrief.stats.dissent import outliers, split_ensemble
 from climbrief.stats.entropy import entropy, entropy_split
@@ -78,7 +77,7 @@ def large_ensembles(data: Path) -> xr.DataArray:
     """Global temperature in the models and scenarios that have five or more members."""
     files = sorted(map(str, (data / "cmip6-global-members").glob("*/*.nc")))
     layout = {"series": files, "units": "K", "member": "realisation", "file_name": "*_{model}_{scenario}_gmst.nc"}
-    segments = read_series(SeriesSource.model_validate(layout), Wanted("tas")).segments
+    segments = read_series(SeriesSource.model_validate(layout), "tas")
     values, labels = stack([run for run in assemble(segments, Assembly(variable="tas")) if not run.excluded])
     anomaly = xr.DataArray(values, labels, ("scenario", "model", "member", "year"))
     return anomaly.where(anomaly.sel(year=2090, drop=True).count("member") >= LARGE_ENSEMBLE).dropna("model", how="all")

@@ -8,3 +8,5 @@ Mask = NDArray[np.bool_]
 
 DIMENSIONS = ("scenario", "model", "member", "year")
 """Of an ensemble, in this order."""
+FORMAT_VERSION = 1
+"""The latest layout of ensemble.nc."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from climbrief.baselines import covers
 from climbrief.config.archive import ArchiveSource
 from climbrief.config.base import local
 from climbrief.config.feed import Feed
@@ -14,7 +15,6 @@ from climbrief.config.loading import read
 from climbrief.config.series import Observations, SeriesSource
 from climbrief.config.study import Study
 from climbrief.ensemble.assembly import assemble
-from climbrief.ensemble.baselines import covers
 from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
@@ -22,8 +22,7 @@ from climbrief.periods import period_label
 from climbrief.plan import DOWNLOADS, Plan, files_of, make_plan
 from climbrief.sources.archive.survey import Survey, survey
 from climbrief.sources.downloads import fetch
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
 
 
 def check(path: Path) -> None:
@@ -55,7 +54,7 @@ def _observations(plan: Plan, study: Study, product: Observations) -> list[str]:
     _download(plan, [product, study.region])
     record = observe(product, study, study.region)
     span = f"{record.years.size} years, {record.years[0]}-{record.years[-1]}"
-    return [f"Observations: {record.name}, {span}", *(f"  - {note}" for note in record.notes)]
+    return [f"Observations: {record.model}, {span}", *(f"  - {note}" for note in record.remarks)]
 
 
 def _download(plan: Plan, settings: object) -> None:
@@ -70,7 +69,7 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
         case ArchiveSource():
             found = survey(feed, study)
         case SeriesSource():
-            found = _survey_series(feed.source, Wanted(**study.wanted_from(name)))
+            found = _survey_series(feed.source, feed.variable, changes=name == "runs" and study.baseline is None)
         case _:
             yield f"{feed.variable}: a synthetic archive, written by the run."
             return
@@ -89,7 +88,7 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
 
 def _assembled(study: Study, found: Survey, emulated: list[str]) -> Iterator[str]:
     """What joining the runs to their histories will exclude or refuse."""
-    runs = assemble(found.segments, study, corrected=True, emulated=emulated)
+    runs = assemble(found.series, study, corrected=True, emulated=emulated)
     for run in runs:
         if run.excluded and (run.model, run.scenario, run.member) in found.runs:
             yield f"  - {run.model} {run.scenario} {run.member}: excluded: {run.excluded}"
@@ -101,16 +100,14 @@ def _assembled(study: Study, found: Survey, emulated: list[str]) -> Iterator[str
         )
 
 
-def _survey_series(source: SeriesSource, wanted: Wanted) -> Survey:
-    segments = read_series(source, wanted).segments
+def _survey_series(source: SeriesSource, variable: str, *, changes: bool) -> Survey:
+    reading = read_series(source, variable, changes=changes)
     return Survey(
-        runs=sorted({(each.model, each.experiment, each.member) for each in segments if not each.excluded}),
+        runs=sorted({(each.model, each.scenario, each.member) for each in reading if not each.excluded}),
         problems=[
-            f"{each.model} {each.experiment} {each.member}: {remark}"
-            for each in segments
-            for remark in filter(None, [each.excluded, *each.notes])
+            f"{each.model} {each.scenario} {each.member}: {remark}" for each in reading for remark in each.remarks
         ],
-        segments=segments,
+        series=reading,
         files=len(source.series),
         bytes=sum(local(file).stat().st_size for file in source.series),
     )

@@ -1,6 +1,7 @@
 """The one error that is the user's to fix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -18,3 +19,17 @@ def suggest(given: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(given.lower(), choices, n=1, cutoff=0.75):
         return f"Did you mean '{choices[nearest[0]]}'?"
     return f"Use one of: {', '.join(choices.values())}."
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:most]) + (f" and {len(distinct) - most} more" if len(distinct) > most else "")
+
+
+@contextmanager
+def concerning(subject: str) -> Iterator[None]:
+    """Lead any input fault with the file or run that it is in."""
+    try:
+        yield
+    except InputError as fault:
+        raise type(fault)(f"{subject}: {fault}") from None

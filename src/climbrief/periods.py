@@ -1,10 +1,14 @@
 """Baselines and horizons: a first and a last year, both included."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import NamedTuple
+
+from climbrief.errors import listed
 
 Span = tuple[int, int]
 
+WHOLE_YEAR = tuple(range(1, 13))
 COMPLETE = 0.9
 """The share of a period's years that a series needs for its mean to count."""
 
@@ -39,3 +43,17 @@ def chronological(periods: Iterable[Period]) -> list[Period]:
     ['2030', '2071-2100', '2090']
     """
     return sorted(set(periods), key=lambda period: (period.middle, period.last))
+
+
+def month_label(month: int) -> str:
+    return f"{month // 12:04}-{month % 12 + 1:02}"
+
+
+def spans(steps: Iterable[int], label: Callable[[int], str] = str) -> str:
+    """Years or months, as notes name them.
+
+    >>> spans([2001, 2002, 2003, 2050])
+    '2001 to 2003, 2050'
+    """
+    runs = [[step for _, step in run] for _, run in groupby(enumerate(sorted(set(steps))), lambda at: at[1] - at[0])]
+    return listed((" to ".join(dict.fromkeys([label(run[0]), label(run[-1])])) for run in runs), 12)

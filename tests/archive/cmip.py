@@ -4,8 +4,12 @@ import cftime
 import netCDF4
 import numpy as np
 
-from climbrief.sources.archive.ingest import read_archive
+from climbrief.config.archive import region_settings
+from climbrief.config.series import Observations
+from climbrief.sources.archive.ingest import read_archive, read_maps
 from climbrief.sources.archive.request import Policy, Request
+from climbrief.sources.rules.values import Wanted
+from climbrief.sources.tabular.holders import choose, open_holder
 
 LAT = np.arange(-82.5, 90, 15)
 LON = np.arange(7.5, 360, 15)
@@ -105,7 +109,7 @@ def fixed(folder, variable, field, **options):
 
 
 def read(folder, variable="tas", region=None, policy=None, **options):
-    return read_archive(folder, Request(variable, region or {}, **options), Policy(**policy or {})).segments
+    return read_archive(folder, Request(variable, region or {}, **options), Policy(**policy or {}))
 
 
 def only(*arguments, **options):
@@ -114,4 +118,12 @@ def only(*arguments, **options):
 
 
 def remarks(segment):
-    return "; ".join(filter(None, [segment.excluded, *segment.notes]))
+    return "; ".join(segment.remarks)
+
+
+def read_gridded(path, variable="tas", region="global", **settings):
+    """A file of maps as a record, step by step."""
+    product = Observations(path=path, **settings)
+    holder = open_holder(path, product)
+    wanted = Wanted(variable, product.units, product.missing)
+    return read_maps(path, choose(holder, product.chosen, variable), wanted, region_settings(region), holder.time)

@@ -39,7 +39,7 @@ def pair(folder, value=None, *, pattern="{name}_Amon_M_{experiment}_r1i1p1f1_gn.
 def runs(folder, region=None, variable="tas", policy=None, **settings):
     assembly = Assembly(variable=variable, **({"baseline": (2011, 2014)} | settings))
     request = Request(variable, region or {}, assembly.scenarios, assembly.members)
-    return assemble(read_archive(folder, request, Policy(**policy or {})).segments, assembly)
+    return assemble(read_archive(folder, request, Policy(**policy or {})), assembly)
 
 
 def change(*arguments, year=2017, **settings):

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from climbrief.errors import InputError
-from climbrief.sources.calendars import decode
+from climbrief.sources.rules.calendars import month_lengths
+from climbrief.sources.rules.stamps import decode
 
 CALENDARS = ["standard", "proleptic_gregorian", "julian", "noleap", "all_leap", "360_day"]
 DAYS = "days since 1850-01-01"
@@ -17,9 +18,10 @@ def test_days_fall_where_cftime_puts_them(calendar, origin, year):
     first = cftime.date2num(cftime.datetime(year, 1, 1, 12, calendar=calendar), units, calendar)
     values = first + 24.0 * np.arange(800)
     dates = decode(values, units, calendar)
+    lengths = month_lengths(dates.months, calendar)
     expected = [(day.year, day.month, day.day, day.daysinmonth) for day in cftime.num2date(values, units, calendar)]
     assert dates.frequency == "day"
-    assert list(zip(dates.year, dates.month, dates.day + 0.5, dates.month_length, strict=True)) == expected
+    assert list(zip(dates.year, dates.months % 12 + 1, dates.day + 0.5, lengths, strict=True)) == expected
 
 
 @pytest.mark.parametrize(
@@ -40,7 +42,7 @@ def test_days_fall_where_cftime_puts_them(calendar, origin, year):
 )
 def test_unambiguous_units_are_read(units, values):
     dates = decode(values, units)
-    assert (dates.frequency, dates.year.tolist(), dates.month.tolist()) == ("month", [1850, 1850], [1, 2])
+    assert (dates.frequency, dates.year.tolist(), (dates.months % 12 + 1).tolist()) == ("month", [1850, 1850], [1, 2])
 
 
 @pytest.mark.parametrize("units", ["fortnights since 1850-01-01", "months since 1850-01-16", "days since 1850-13-01"])
@@ -62,7 +64,7 @@ def test_other_units_are_quoted(units):
 )
 def test_months_are_found_whatever_the_stamps_and_bounds(stamps, bounds):
     dates = decode(stamps, DAYS, "noleap", bounds)
-    assert (dates.month.tolist(), dates.month_length.tolist()) == ([1, 2, 3], [31, 28, 31])
+    assert ((dates.months % 12 + 1).tolist(), month_lengths(dates.months).tolist()) == ([1, 2, 3], [31, 28, 31])
 
 
 def test_a_wrong_calendar_is_caught():
@@ -72,7 +74,7 @@ def test_a_wrong_calendar_is_caught():
 
 def test_part_years_are_marked():
     dates = decode([182, 547, 897], DAYS, "noleap", [[0, 365], [380, 714], [730, 1064]])
-    assert dates.part_year.tolist() == [False, False, True]
+    assert dates.short.tolist() == [False, False, True]
 
 
 def test_a_single_step_takes_its_frequency_from_its_bounds():

@@ -1,7 +1,5 @@
 """The fast reader against netCDF4, bit for bit."""
 
-from contextlib import suppress
-
 import h5py
 import netCDF4
 import numpy as np
@@ -9,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from climbrief.errors import InputError
 from climbrief.sources.archive import fields
 from climbrief.sources.archive.fields import ChunkedField, field_of
 from climbrief.sources.archive.netcdf import opened
@@ -93,9 +90,10 @@ def test_a_damaged_chunk_is_never_data(tmp_path, filters):
     sound, unnoticed = path.read_bytes(), 0
     for position in range(chunk.byte_offset, chunk.byte_offset + chunk.size):
         path.write_bytes(sound[:position] + bytes([sound[position] ^ 4]) + sound[position + 1 :])
-        with suppress(InputError):
-            assert ours(path, "v")[0].tobytes() == values.tobytes()
-            unnoticed += 1
+        with opened(str(path)) as dataset, field_of(dataset, dataset["v"], 0) as field:
+            [block] = field.blocks()
+        assert field.damaged.all() or block.tobytes() == values.tobytes()
+        unnoticed += not field.damaged.all()
     # A deflated stream has a few bits that mean nothing.
     assert unnoticed <= 2
 

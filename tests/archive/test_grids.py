@@ -53,7 +53,7 @@ def test_cells_count_by_their_overlap(tmp_path):
     segment = only(tmp_path, region={"lat": [44, 47], "lon": [14, 18]})
     south, middle, north = np.sin(np.radians([44, 45, 47]))
     assert_allclose(segment.values, 287.5 + (north - middle) / (north - south))
-    assert segment.notes == ["the region overlaps only 4 cells"]
+    assert segment.remarks == ["the region overlaps only 4 cells"]
 
 
 def test_grids_may_differ_between_files(tmp_path):
@@ -62,7 +62,7 @@ def test_grids_may_differ_between_files(tmp_path):
     write(tmp_path, grid=regular(lon=LON[::2]), years=(2017, 2017))
     segment = only(tmp_path)
     assert_allclose(segment.values, mean_of(warming, range(2015 * 12, 2018 * 12)), rtol=1e-8)
-    assert segment.notes == ["the grid changes in 2017"]
+    assert segment.remarks == ["its files are on different grids"]
 
 
 def test_a_cut_out_cannot_stand_for_a_larger_region(tmp_path):
@@ -78,7 +78,7 @@ def test_wrong_bounds_are_rebuilt(tmp_path):
 
     write(tmp_path, edit=spoil, **YEAR)
     assert_mean(only(tmp_path))
-    assert only(tmp_path).notes == ["its latitude bounds are wrong, and were rebuilt"]
+    assert only(tmp_path).remarks == ["its latitude bounds are wrong, and were rebuilt"]
 
 
 def test_true_coordinates_beat_a_grids_own_axes(tmp_path):
@@ -151,7 +151,7 @@ def test_a_point_takes_the_nearest_cell_with_values(tmp_path):
     write(tmp_path, lambda step, lat, lon: np.where(lon < 15, np.nan, lon / 15), variable="tos", **YEAR)
     segment = only(tmp_path, "tos", {"point": {"lat": 7.5, "lon": 12}})
     assert_allclose(segment.values, 274.65)
-    assert segment.notes == ["the nearest cell is 1158 km from the point"]
+    assert segment.remarks == ["the nearest cell is 1158 km from the point"]
     assert "'region' overlaps no cell with values" in only(tmp_path, "tos", {"lat": [0, 9], "lon": [1, 9]}).excluded
 
 

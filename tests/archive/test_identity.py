@@ -35,7 +35,7 @@ def changes(folder, **source):
     listing = source_listing(asked.source, ["tas"])
     policy = policy_for(asked.source, listing, "tas")
     readings = [read_model(entries, [request_of(asked)], policy)[0] for entries in listing.by_model("tas").values()]
-    segments = [segment for reading in readings for segment in reading.segments]
+    segments = [segment for reading in readings for segment in reading]
     found = assemble(segments, Assembly(variable="tas", baseline=(2011, 2014)))
     return {(run.model, run.member): round(run.values[-1], 6) for run in found if not run.excluded}
 

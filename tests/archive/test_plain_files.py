@@ -114,7 +114,7 @@ def test_history_is_read_on_the_grid_of_its_scenario(tmp_path):
     save(field((2011, 2014), lambda *_: 279.5), tmp_path / "tas_Amon_M_historical_r1i1p1f1_gn.nc")
     assert change(tmp_path) == pytest.approx(2)
     (tmp_path / "tas_Amon_M_historical_r1i1p1f1_gr.nc").unlink()
-    assert "is on the grid gr, and its historical run on gn" in runs(tmp_path)[0].notes
+    assert "is on the grid gr, and its historical run on gn" in runs(tmp_path)[0].remarks
 
 
 def test_versions_named_by_links_or_by_a_catalogue(tmp_path):
@@ -197,7 +197,7 @@ def test_losing_cold_cells_is_not_warming(tmp_path):
 @pytest.mark.parametrize("name", ["tas", "tos"])
 def test_a_scenario_with_another_mask_than_its_history_is_excluded(tmp_path, name):
     pair(tmp_path, lambda *place: cold_north_lost_from(2015)(*place) + 20, name=name)
-    with pytest.raises(InputError, match="has values over 93% of the area that its historical run has"):
+    with pytest.raises(InputError, match="has values over 93% of the area of its historical run"):
         runs(tmp_path, variable=name)
 
 

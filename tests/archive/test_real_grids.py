@@ -8,10 +8,17 @@ import xarray as xr
 from archive.cmip import only, read, remarks
 from numpy.testing import assert_allclose
 
-from climbrief.config.archive import Box
+from climbrief.config.archive import Box, region_settings
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble
-from climbrief.sources.archive.gridded import read_gridded
+from climbrief.sources.archive.ingest import read_maps
+from climbrief.sources.rules.values import Wanted
+
+
+def regional_mean(path, region="global"):
+    """In the file's own unit."""
+    name = path.name.partition("_")[0]
+    return read_maps(path, name, Wanted("any", absolute=True), region_settings(region), "time")
 
 
 def load(path):
@@ -49,7 +56,7 @@ def test_hadgem2(data):
     monthly = xr.concat([file.tas.astype(float).weighted(bands).mean(["lat", "lon"]) for file in files], "time")
     by_year = monthly.groupby("time.year")
     assert_anomalies(run, by_year.mean().where(by_year.count() == 12, drop=True))
-    assert "different values for the same time in 2099" in "".join(run.notes)
+    assert "2099-01 to 2099-12, because there are two values" in "".join(run.remarks)
 
 
 def test_access_uses_its_own_areas_and_land(data):
@@ -79,14 +86,14 @@ def test_other_grids_agree_with_cdo(data, program, pattern, tolerance):
     [path] = (data / "grids").glob(pattern)
     command = [program("cdo"), "-s", "outputf,%.6f", "-fldmean", path]
     expected = np.array(subprocess.run(command, capture_output=True, check=True).stdout.split(), float)
-    assert_allclose(read_gridded(path, variable_name=None, region="global").values, expected, atol=tolerance, rtol=0)
+    assert_allclose(regional_mean(path).values, expected, atol=tolerance, rtol=0)
 
 
 def test_a_rotated_pole_with_wrong_corners(data):
     """The file's last column has corners thousands of kilometres out, which move CDO's mean by 3.7 K."""
     [path] = (data / "grids/odd").glob("tas_EUR*")
     tas = load(path).tas.astype(float)
-    segment = read_gridded(path, variable_name=None, region="global")
+    segment = regional_mean(path)
     assert_allclose(segment.values, tas.weighted(np.cos(np.radians(tas.rlat))).mean(["rlat", "rlon"]), atol=1e-3)
     assert "corners are wrong" in remarks(segment)
 
@@ -95,14 +102,14 @@ def test_the_halo_of_a_real_ocean_grid_counts_once(data, program):
     [path] = (data / "grids/ocean").glob("tos_*CNRM*")
     command = [program("cdo"), "-s", "outputf,%.6f", "-fldmean", "-selindexbox,2,361,1,293", path]
     expected = float(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert read_gridded(path, variable_name=None, region="global").values[0] == pytest.approx(expected, abs=1e-3)
+    assert regional_mean(path).values[0] == pytest.approx(expected, abs=1e-3)
 
 
 def test_curvilinear_cells_count_by_their_overlap(data):
     """A box that moves by a tenth of a cell moves its mean by a little, not by a jump or nothing."""
     [path] = (data / "grids/ocean").glob("tos_*CESM2*")
     boxes = [Box(lat=(30 + shift, 33 + shift), lon=(-50, -45)) for shift in (0, 0.02, 0.04)]
-    steps = np.diff([read_gridded(path, variable_name=None, region=box).values[0] for box in boxes])
+    steps = np.diff([regional_mean(path, box).values[0] for box in boxes])
     assert steps[0] < 0
     assert steps[1] == pytest.approx(steps[0], rel=0.2)
 
@@ -112,7 +119,8 @@ def test_daily_data_agree_with_xarray(data):
     [daily] = [segment for segment in read(data / "grids/odd") if segment.model == "CESM2-WACCM"]
     bands = np.sin(np.radians(file.lat_bnds.astype(float))).diff("nbnd").squeeze()
     means = file.tas.astype(float).weighted(bands).mean(["lat", "lon"]).assign_coords(time=file.time_bnds[:, 0].values)
-    assert_allclose(daily.values, means.resample(time="MS").mean()[1:-1], rtol=1e-9)
+    assert_allclose(daily.values, means.resample(time="MS").mean()[1:], rtol=1e-9)
+    assert "a few days are missing in 2009-12" in daily.remarks
 
 
 def test_what_cannot_be_read_says_why(data):

@@ -13,6 +13,7 @@ from climbrief.sources.archive.ingest import read_archive
 from climbrief.sources.archive.listing import list_archive
 from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.survey import survey
+from climbrief.sources.series import inputs_of
 
 
 def constant(value):
@@ -36,11 +37,11 @@ def test_the_newest_version_is_read_and_links_count_once(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     (tmp_path / newest.name).symlink_to(newest)
     reading = read_archive(tmp_path, Request("tas", {}))
-    assert [level(segment) for segment in reading.segments] == [281]
-    assert [(file.name, file.version, file.tracking_id) for file in reading.inputs] == [
+    assert [level(segment) for segment in reading] == [281]
+    assert [(file.name, file.version, file.tracking_id) for file in inputs_of(reading)] == [
         (newest.name, "v20200101", "hdl:21/abc")
     ]
-    assert "version 20200101" in reading.inputs[0].citation
+    assert "version 20200101" in inputs_of(reading)[0].citation
 
 
 def test_an_incomplete_newest_version_is_excluded_until_pinned(tmp_path):
@@ -83,7 +84,7 @@ def test_parents_come_too_wherever_they_are_filed(tmp_path):
         write(tmp_path / "MPI-M", experiment=experiment, member="r2i1p1f1")
     write(tmp_path, experiment="ssp534-over", member="r3i1p1f1")
     segments = read(tmp_path, scenarios=["ssp534-over"], members=["r1i*"])
-    assert [(each.experiment, each.member[:2], each.parent_member, each.steps.size) for each in segments] == [
+    assert [(each.scenario, each.member[:2], each.parent_member, each.steps.size) for each in segments] == [
         ("historical", "r2", None, 48),
         ("ssp534-over", "r1", "r2i1p1f1", 48),
         ("ssp534-over", "r3", None, 0),
@@ -117,7 +118,7 @@ def test_cmip7_brands_and_regions_are_told_apart(tmp_path):
         attributes = {"branding_suffix": suffix, "region": region, "parent_experiment_id": "esm-hist"}
         write(tmp_path, constant(value), name=name, experiment="esm-scen7-h", attributes=attributes)
     assert (level(only(tmp_path)), level(only(tmp_path, "tasmax"))) == (280, 290)
-    assert only(tmp_path).parent_experiment == "esm-hist"
+    assert only(tmp_path).parent_scenario == "esm-hist"
 
 
 def test_a_mirror_is_entered_only_where_it_can_matter(tmp_path, monkeypatch):

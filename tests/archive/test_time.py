@@ -5,8 +5,6 @@ import pytest
 from archive.cmip import mean_of, month_edges, only, read, remarks, warming, write
 from numpy.testing import assert_allclose
 
-from climbrief.sources.archive import ANNUAL_ONLY
-
 MONTHS = np.arange(2015 * 12, 2019 * 12)
 EDGES = month_edges(MONTHS, "days since 1850-01-01", "noleap")
 MIDDLES = (EDGES[1:] + EDGES[:-1]) / 2
@@ -23,7 +21,7 @@ def test_each_run_keeps_its_own_month_lengths(tmp_path, calendar, february):
     write(tmp_path, calendar=calendar)
     segment = only(tmp_path)
     assert_right(segment)
-    assert (segment.days[13], segment.notes) == (february, [])
+    assert (segment.days[13], segment.remarks) == (february, [])
 
 
 def test_files_may_differ_in_calendar_origin_and_format(tmp_path):
@@ -71,7 +69,7 @@ def test_an_unequal_repeat_costs_its_year(tmp_path):
     write(tmp_path, times=[*MIDDLES, MIDDLES[-1]])
     segment = only(tmp_path)
     assert_right(segment, MONTHS[:36])
-    assert "in 2018, which is left out" in remarks(segment)
+    assert "left out 2018-01 to 2018-12, because there are two values" in remarks(segment)
 
 
 def test_a_whole_file_beside_its_pieces_is_read_once(tmp_path):
@@ -104,7 +102,7 @@ def test_days_become_whole_months_across_files(tmp_path):
         write(tmp_path, day_number(days[0]), name=name, times=EDGES[0] + days + 0.5)
     segment = only(tmp_path)
     assert_allclose(segment.values, [265, 294.5])
-    assert segment.notes == ["days are missing in 2015-03"]
+    assert segment.remarks == ["left out 2015-03, because too many days are missing"]
 
 
 def test_monthly_files_are_preferred_and_annual_ones_marked(tmp_path):
@@ -114,4 +112,4 @@ def test_monthly_files_are_preferred_and_annual_ones_marked(tmp_path):
     write(tmp_path, table="yr", times=MIDDLES[6::12], model="N")
     monthly, annual = read(tmp_path)
     assert_right(monthly)
-    assert (annual.monthly, annual.steps.tolist(), annual.notes) == (False, [2015, 2016, 2017, 2018], [ANNUAL_ONLY])
+    assert (annual.frequency, annual.steps.tolist()) == ("year", [2015, 2016, 2017, 2018])

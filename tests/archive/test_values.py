@@ -3,12 +3,10 @@
 import h5py
 import numpy as np
 import pytest
-from archive.cmip import BOX, LAT, LON, irregular, mean_of, only, read, regular, remarks, warming, write
+from archive.cmip import BOX, LAT, LON, irregular, mean_of, only, read, read_gridded, regular, remarks, warming, write
 from numpy.testing import assert_allclose
 
-from climbrief.errors import InputError
 from climbrief.sources.archive import fields, netcdf
-from climbrief.sources.archive.gridded import read_gridded
 
 MONTHS = np.arange(2015 * 12, 2019 * 12)
 
@@ -46,7 +44,7 @@ def test_zero_rain_is_rain_and_round_off_is_clipped(tmp_path):
     write(tmp_path, rain, variable="pr", edit=put("pr", (3, 8, 16), -1e-12))
     assert_allclose(only(tmp_path, "pr").values, 2.5e-5)
     dry = only(tmp_path, "pr", BOX)
-    assert (dry.values.tolist(), dry.notes) == ([0] * 48, ["negative round-off was set to zero"])
+    assert (dry.values.tolist(), dry.remarks) == ([0] * 48, ["negative round-off was set to zero"])
 
 
 @pytest.mark.parametrize(
@@ -63,14 +61,14 @@ def test_a_garbage_month_is_dropped_by_date(tmp_path, variable, field, where, ga
     write(tmp_path, field, variable=variable, edit=put(variable, where, garbage))
     segment = only(tmp_path, variable)
     assert_allclose(segment.values, mean_of(field, np.delete(MONTHS, 14)))
-    assert "in 2016-03" in remarks(segment)
+    assert "left out 2016-03, because" in remarks(segment)
 
 
 def test_numbers_in_another_unit_than_their_label_exclude(tmp_path):
     write(tmp_path, lambda *at: rain(*at) / 1000, variable="pr")
     write(tmp_path, lambda *at: warming(*at) - 273.15)
-    assert "global mean is about" in only(tmp_path, "pr", BOX).excluded
-    assert "implausible values in 2015-01 to 2018-12" in only(tmp_path).excluded
+    assert "global mean is implausible" in only(tmp_path, "pr", BOX).excluded
+    assert "cannot be temperature" in only(tmp_path).excluded
 
 
 def test_packing_units_and_harmless_metadata_may_differ_between_files(tmp_path):
@@ -114,7 +112,7 @@ def test_sea_level_brings_zostoga_and_the_controls(tmp_path):
         write(tmp_path, lambda *at: 0.1, variable="zos", experiment=experiment, years=years)
         write(tmp_path, lambda *at: 0.25, variable="zostoga", experiment=experiment, years=years, grid=nowhere)
     segments = read(tmp_path, "sea_level", BOX, scenarios=["ssp245"])
-    assert [(each.variable, each.experiment, each.steps.size) for each in segments] == [
+    assert [(each.variable, each.scenario, each.steps.size) for each in segments] == [
         (variable, experiment, 24) for variable in ("zos", "zostoga") for experiment in ("piControl", "ssp245")
     ]
     assert_allclose(segments[-1].values, 0.25)
@@ -134,7 +132,6 @@ def flip_a_byte(path):
         ("NETCDF4", lambda path: b""),
         ("NETCDF4", lambda path: b"<html>404</html>"),
         ("NETCDF4", lambda path: path.read_bytes()[:-900]),
-        ("NETCDF4", flip_a_byte),
         ("NETCDF3_CLASSIC", lambda path: path.read_bytes()[:-4]),
         ("NETCDF3_64BIT_OFFSET", lambda path: path.read_bytes()[:-4]),
         ("NETCDF3_64BIT_DATA", lambda path: path.read_bytes()[:-4]),
@@ -148,10 +145,19 @@ def test_a_bad_file_is_named_and_the_rest_are_read(tmp_path, kind, damage):
     bad.with_suffix(".nc.part").write_bytes(b"")
     segment = only(tmp_path)
     assert_allclose(segment.values, mean_of(warming, MONTHS[:24]))
-    [note] = segment.notes
+    [note] = segment.remarks
     assert note.startswith(bad.name)
     assert "Download it again" in note
     assert str(bad.stat().st_size) in note
+
+
+@pytest.mark.parametrize("compression", ["zlib", "zstd"])
+def test_a_damaged_chunk_costs_only_its_step(tmp_path, compression):
+    path = write(tmp_path, compression=compression, fletcher32=True)
+    path.write_bytes(flip_a_byte(path))
+    series = only(tmp_path)
+    assert_allclose(series.values, mean_of(warming, np.delete(MONTHS, 5)))
+    assert series.remarks == ["left out 2015-06, because the file is damaged there. Download it again"]
 
 
 def test_bad_files_that_name_no_run_and_broken_links_still_surface(tmp_path):
@@ -191,8 +197,6 @@ def test_gridded_observations_may_be_anomalies_with_a_changing_mask(tmp_path):
         file.createVariable("error", "f4", file["tas"].dimensions)
 
     path = write(tmp_path, anomaly, edit=second_field)
-    segment = read_gridded(path, variable_name="TAS", region="global")
+    segment = read_gridded(path, column="TAS")
     assert (segment.unit, segment.steps[:2].tolist()) == ("K", [MONTHS[0], MONTHS[2]])
     assert_allclose(segment.values[[0, 1, 10]], [-0.5 + 1 / 12, -0.5 + 1 / 10, 0.5])
-    with pytest.raises(InputError, match="one of: error, tas"):
-        read_gridded(path, variable_name=None, region="global")

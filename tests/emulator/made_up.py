@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 
 from climbrief.config.emulator import Training
 from climbrief.ensemble.emulator.gathering import Driver
-from climbrief.sources.readings import Reading, Segment
+from climbrief.sources.series import Series
 
 YEARS = np.arange(1950, 2100)
 BASELINE = (1995, 2014)
@@ -62,14 +62,14 @@ def segments(*, pattern=False):
         return mean[:, None] + _red(scenario, model, 1, 0.95)[:, None] * _PATTERN if pattern else mean
 
     return [
-        Segment("tas", scenario, model, "r1", "K", steps=YEARS, values=values(scenario, model))
+        Series("tas", scenario, model, "r1", YEARS, values(scenario, model), "K")
         for scenario in WARMING
         for model in MODELS
     ]
 
 
 def drivers(given=None, *, pattern=False):
-    return [Driver.of(Reading(segments(pattern=pattern) if given is None else given), GRID if pattern else (1, 1))]
+    return [Driver.of(segments(pattern=pattern) if given is None else given, GRID if pattern else (1, 1))]
 
 
 def cut(segment, kept):

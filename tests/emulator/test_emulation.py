@@ -76,7 +76,7 @@ def test_a_scenario_is_sampled_alike_whatever_else_is_asked_for(trained, materia
 def test_only_gaps_are_filled_and_the_rest_is_accounted_for(tmp_path, trained):
     runs = ensemble()
     runs.loc["ssp245", "M1"] = np.nan
-    given = [each for each in segments() if (each.experiment, each.model) != ("ssp370", "M2")]
+    given = [each for each in segments() if (each.scenario, each.model) != ("ssp370", "M2")]
     file, skill, notes = write(tmp_path, trained, runs, given, "ssp126", "ssp245", "ssp370", "hotter")
 
     filled = file["anomaly"].notnull().all(["member", "year"])

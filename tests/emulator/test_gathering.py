@@ -14,7 +14,7 @@ def altered(change):
     given = [
         each
         for segment in segments()
-        for each in (change(segment) if (segment.experiment, segment.model) == ("ssp370", "M0") else [segment])
+        for each in (change(segment) if (segment.scenario, segment.model) == ("ssp370", "M0") else [segment])
     ]
     return gather(ensemble(), drivers(given))
 
@@ -24,14 +24,14 @@ def case_of(material):
 
 
 def test_drivers_are_changes_from_their_first_years(material):
-    values = next(each.values for each in segments() if (each.experiment, each.model) == ("ssp370", "M0"))
+    values = next(each.values for each in segments() if (each.scenario, each.model) == ("ssp370", "M0"))
     assert case_of(material).means[:, 0] == pytest.approx(values - values[:31].mean())
 
 
 def test_history_may_come_separately_and_a_model_in_another_case(material):
     def split(segment):
         segment = replace(segment, model="m0")
-        return [replace(cut(segment, YEARS <= 2014), experiment="historical"), cut(segment, YEARS > 2014)]
+        return [replace(cut(segment, YEARS <= 2014), scenario="historical"), cut(segment, YEARS > 2014)]
 
     assert np.array_equal(case_of(altered(split)).means, case_of(material).means)
 
@@ -50,7 +50,7 @@ def test_a_short_gap_is_bridged_and_a_long_one_ends_the_run():
         (lambda each: [replace(each, excluded="is corrupt")], "is corrupt"),
         (
             lambda each: [
-                replace(cut(each, YEARS <= 2014), experiment="historical"),
+                replace(cut(each, YEARS <= 2014), scenario="historical"),
                 cut(replace(each, values=each.values - 287), YEARS > 2014),
             ],
             "jumps in 2015",
@@ -89,7 +89,7 @@ def test_a_history_counts_once_even_under_another_baseline(shift):
     ("given", "message"),
     [
         (lambda: [replace(each, model=f"x{each.model}") for each in segments()], "nothing to learn from.*'hotter xM0'"),
-        (lambda: [each for each in segments() if each.experiment not in REAL], "nothing to learn from"),
+        (lambda: [each for each in segments() if each.scenario not in REAL], "nothing to learn from"),
         (lambda: [cut(each, YEARS > 2014) for each in segments()], "start in 2015.*Add their history"),
         (lambda: [cut(each, YEARS < 2015) for each in segments()], "only until 2014"),
         (lambda: [replace(segments()[0], unit="W m-2"), *segments()[1:]], "K and W m-2"),

@@ -106,7 +106,7 @@ def test_the_held_out_scenario_leaves_no_trace_in_its_fit(monkeypatch):
     probe = gather(runs, drivers(given, pattern=True)).cases[0]
     before = predictions(runs, given)
     runs.loc["ssp126"] = 3 * runs.loc["ssp126"] + np.random.default_rng(0).normal(size=runs.shape[1:])
-    given = [replace(each, values=2 * each.values) if each.experiment == "ssp126" else each for each in given]
+    given = [replace(each, values=2 * each.values) if each.scenario == "ssp126" else each for each in given]
     unmoved = [np.array_equal(*pair) for pair in zip(before, predictions(runs, given), strict=True)]
     assert unmoved == [True, False, False, False]
 

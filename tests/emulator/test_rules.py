@@ -28,7 +28,7 @@ def folder(tmp_path):
     ensemble().rename("value").to_dataframe().to_csv(tmp_path / "runs.csv")
     tables = [
         pd.DataFrame(
-            {"scenario": run.experiment, "model": run.model, "member": "r1", "year": run.steps, "value": run.values}
+            {"scenario": run.scenario, "model": run.model, "member": "r1", "year": run.steps, "value": run.values}
         )
         for run in segments()
     ]

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble, write_ensemble
 from climbrief.errors import InputError
-from climbrief.sources.archive import ANNUAL_ONLY
-from climbrief.sources.readings import Reading, Segment
+from climbrief.sources.series import Series
 
 MEMBER = "r1i1p1f1"
 
@@ -19,14 +18,14 @@ def annual(experiment, first, last, *, model="A", member=MEMBER, offset=0.0, var
     """Warms by 0.01 a year, so that any change is known in closed form."""
     years = np.arange(first, last + 1)
     values = 280 + offset + 0.01 * (years - 2004.5)
-    return Segment(variable, experiment, model, member, unit, False, years, values, **labels)
+    return Series(variable, experiment, model, member, years, values, unit, **labels)
 
 
 def monthly(experiment, first, last):
     """Each month holds its own step number. `first` and `last` are (year, month)."""
     steps = np.arange(first[0] * 12 + first[1] - 1, last[0] * 12 + last[1])
     days = np.array([calendar.monthrange(step // 12, step % 12 + 1)[1] for step in steps], float)
-    return Segment("tas", experiment, "A", MEMBER, "K", True, steps, steps.astype(float), days)
+    return Series("tas", experiment, "A", MEMBER, steps, steps.astype(float), "K", "month", days)
 
 
 def model(name="A", **labels):
@@ -58,7 +57,7 @@ def test_a_part_year_is_dropped_and_the_gap_reported(tmp_path):
     segments = [monthly("historical", (1990, 1), (2014, 11)), monthly("ssp245", (2015, 1), (2020, 6))]
     options = {"corrected": None, "emulated": [], "synthetic": False}
     write_ensemble(
-        Reading(segments), Assembly(variable="tas"), **options, ensemble=tmp_path / "e.nc", ledger=tmp_path / "l.json"
+        segments, Assembly(variable="tas"), **options, ensemble=tmp_path / "e.nc", ledger=tmp_path / "l.json"
     )
     anomaly = xr.load_dataset(tmp_path / "e.nc").anomaly
     assert anomaly.dims == ("scenario", "model", "member", "year")
@@ -81,7 +80,7 @@ def test_the_recorded_parent_is_preferred_and_no_other_past_is_borrowed():
         ]
     )
     assert at(runs["ssp245", "A", MEMBER], 2100) == pytest.approx(0.954)
-    assert "r2i1p1f1, its recorded parent" in runs["ssp245", "A", MEMBER].notes[0]
+    assert "r2i1p1f1, its recorded parent" in runs["ssp245", "A", MEMBER].remarks[0]
     assert "no historical run of this member" in runs["ssp245", "A", "r3i1p1f1"].excluded
 
 
@@ -142,15 +141,15 @@ def test_exclusions_carry_their_reason_and_no_model_vanishes():
     ("settings", "message"),
     [
         ({"baseline": [1850, 1900]}, "'baseline' is 1850-1900, but no run has 90% of those years: the data span 1950"),
-        ({"baseline": None}, "'baseline' is null, but the values are not changes"),
+        ({"baseline": None}, "too large to be changes.*give a 'baseline'"),
         ({"scenarios": ["ssp585"]}, "'scenarios' lists ssp585, of which the source has no run. It has ssp245"),
         ({"exclude": {"model": "Z", "reason": "typo"}}, "'exclude' names the model 'Z', which has no run"),
-        ({"season": "JJA"}, "(?s)every run of ssp245 is excluded.*annual means only"),
+        ({"season": "JJA"}, "(?s)every run of ssp245 is excluded.*one value a year"),
     ],
 )
 def test_a_request_that_the_data_cannot_meet_is_refused(settings, message):
     with pytest.raises(InputError, match=message):
-        runs_of(model(notes=[ANNUAL_ONLY]), **settings)
+        runs_of(model(), **settings)
 
 
 @given(st.permutations(range(6)))
@@ -164,7 +163,7 @@ def test_the_order_of_the_segments_does_not_matter(order):
 @pytest.mark.parametrize(("variable", "unit", "value"), [("tas", "K", 283.15), ("pr", "kg m-2 s-1", 3.1e-5)])
 def test_a_constant_run_has_no_change_at_all(variable, unit, value):
     years = np.arange(1950, 2101)
-    segment = Segment(variable, "ssp245", "A", MEMBER, unit, False, years, np.full(years.size, value))
+    segment = Series(variable, "ssp245", "A", MEMBER, years, np.full(years.size, value), unit)
     (run,) = runs_of([segment], variable=variable).values()
     assert not run.values.any()
 

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from climbrief.ensemble.sea_level import NOT_CORRECTED, sterodynamic
-from climbrief.ensemble.splicing import Run
 from climbrief.errors import InputError
 from climbrief.facts.variables import GLOBAL_ONLY
+from climbrief.sources.series import Series
 
 YEARS = np.arange(1950, 2101)
 EXPANSION = 1.2e-5 * (YEARS - 1950.0) ** 2
@@ -15,13 +15,13 @@ DYNAMIC = 0.001 * (YEARS - 1950)
 
 
 def run(variable, values, *, model="A", member="r1i1p1f1", years=YEARS, **more):
-    return Run(variable, "ssp585", model, member, years, np.asarray(values, float), **more)
+    return Series(variable, "ssp585", model, member, years, np.asarray(values, float), **more)
 
 
 def control(variable, slope, *, length=200, member="r1i1p1f1", noise=0.0):
     years = np.arange(400, 400 + length)
     values = 3 + slope * years + np.random.default_rng(0).normal(0, noise, length)
-    return Run(variable, "piControl", "A", member, years, values)
+    return Series(variable, "piControl", "A", member, years, values)
 
 
 def only(runs, controls=(), corrected=False):
@@ -38,13 +38,13 @@ def test_the_terms_are_summed_without_their_drift():
     result = only(runs, [control("zos", -2e-4), control("zostoga", 5e-4)])
     assert result.variable == "sea_level"
     assert error(result, DYNAMIC + EXPANSION) < 1e-9
-    assert "zostoga: removed a drift of +0.50 mm a year" in result.notes
+    assert "zostoga: removed a drift of +0.50 mm a year" in result.remarks
 
 
 def test_corrected_input_keeps_its_trend():
     result = only([run("sea_level", EXPANSION)], [control("sea_level", 5e-4)], corrected=True)
     assert error(result, EXPANSION) == 0
-    assert result.notes == []
+    assert result.remarks == []
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_run_without_a_usable_control_is_kept_and_reported(controls):
     result = only([run("zostoga", EXPANSION)], controls)
     assert not result.excluded
     assert error(result, EXPANSION) == 0
-    assert any(NOT_CORRECTED in note for note in result.notes)
+    assert any(NOT_CORRECTED in note for note in result.remarks)
 
 
 def test_a_step_in_the_control_is_not_taken_for_drift():
@@ -69,7 +69,7 @@ def test_a_step_in_the_control_is_not_taken_for_drift():
 def test_a_step_anywhere_is_mended_and_reported(year, size, sign):
     result = only([run("zostoga", EXPANSION + sign * size * (year <= YEARS))], corrected=True)
     assert error(result, EXPANSION) < 1e-4
-    assert any("step" in note and str(year) in note for note in result.notes)
+    assert any("step" in note and str(year) in note for note in result.remarks)
 
 
 def test_a_small_step_counts_at_a_join_but_a_volcano_does_not():
@@ -104,20 +104,9 @@ def test_a_run_with_one_term_is_excluded():
 
 
 def test_zostoga_alone_is_global_rise_and_zos_alone_is_refused():
-    assert GLOBAL_ONLY in only([run("zostoga", EXPANSION)]).notes
+    assert GLOBAL_ONLY in only([run("zostoga", EXPANSION)]).remarks
     with pytest.raises(InputError, match="has zos but no zostoga"):
         only([run("zos", DYNAMIC)])
-
-
-@pytest.mark.parametrize(("scale", "message"), [(100, "centimetres .* taken for metres"), (0.01, "metres taken for")])
-def test_a_wrong_unit_is_refused(scale, message):
-    with pytest.raises(InputError, match=message):
-        only([run("sea_level", scale * EXPANSION)])
-
-
-def test_one_run_in_centimetres_is_excluded():
-    runs = [run("sea_level", scale * EXPANSION, model=model) for model, scale in zip("ABC", (1, 1, 100), strict=True)]
-    assert ["centimetres" in (each.excluded or "") for each in sterodynamic(runs, [], corrected=True)] == [0, 0, 1]
 
 
 def test_real_zostoga_has_steps_in_one_model_only(data):
@@ -127,13 +116,13 @@ def test_real_zostoga_has_steps_in_one_model_only(data):
         with netCDF4.Dataset(path) as file:
             file.set_auto_mask(False)
             years, values = (file["time"][:] // 10000).astype(int), file["zostoga"][:].ravel().astype(float)
-        runs.append(Run("zostoga", experiment, model, member, years, values, joins=[2015, 2101]))
+        runs.append(Series("zostoga", experiment, model, member, years, values, joins=[2015, 2101]))
     controls = [each for each in runs if each.scenario == "piControl"]
     results = sterodynamic([each for each in runs if each.scenario.startswith("ssp")], controls, corrected=False)
 
     assert len(results) == 64
-    assert not any(each.excluded or NOT_CORRECTED in str(each.notes) for each in results)
-    assert {each.model for each in results if "step" in str(each.notes)} == {"MRI-ESM2-0"}
+    assert not any(each.excluded or NOT_CORRECTED in str(each.remarks) for each in results)
+    assert {each.model for each in results if "step" in str(each.remarks)} == {"MRI-ESM2-0"}
     mended = next(each for each in results if (each.model, each.scenario) == ("MRI-ESM2-0", "ssp585"))
     level = dict(zip(mended.years, mended.values, strict=True))
     rise = np.mean([level[year] for year in range(2081, 2101)]) - np.mean([level[year] for year in range(1995, 2015)])

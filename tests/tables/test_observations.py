@@ -80,9 +80,7 @@ def test_months_are_weighted_by_length_and_part_years_left_out(load, layout, sea
     means = (table.value * table.days).groupby(table.year).sum() / table.days.groupby(table.year).sum()
     assert record.years.tolist() == list(range(first, last + 1))
     np.testing.assert_allclose(record.values, means - means.loc[1995:2014].mean(), atol=1e-9)
-    assert record.notes == [
-        f"record: left out {2016 if season == 'annual' else 1994}, because some months are missing."
-    ]
+    assert record.remarks == ["left out 2016, because some months are missing"] * (season == "annual")
 
 
 def test_precipitation_is_a_percentage_of_the_baseline(load):
@@ -126,10 +124,9 @@ def test_the_running_year_is_left_out(load):
         ),
         (RAMP, {"column": "Sea"}, "'column' is 'Sea', but 'record' has no such values. It has value"),
         (pd.concat([RAMP.assign(site="a"), RAMP.assign(site="b", value=1)]), {}, "differ in site"),
-        (RAMP.assign(value=RAMP.value.mask(YEARS == 2001, -44)), {}, "the value for 2001 is far from all the others"),
         (RAMP.assign(value=RAMP.value + 273), {}, "cannot be temperature"),
         (RAMP, {"of": {"baseline": None}}, "too large to be changes"),
-        (RAMP, {"title": "units = degF\n"}, "'units' is 'degC', but 'record' is in 'degF'"),
+        (RAMP, {"title": "units = degF\n"}, "'units' is 'degC', but it is in 'degF'"),
         (RAMP, {"season": "JJA"}, r"taken to be for the months \[6, 7, 8\]"),
         (RAMP.rename(columns={"value": "Precip"}), {}, "reads as pr, and the study is of tas"),
         (RAMP.rename(columns={"year": "n"}).assign(n=YEARS - 1984), {}, "no column of years or dates"),
@@ -152,7 +149,13 @@ def test_the_mean_of_products_does_not_jump_where_one_ends(tmp_path):
     np.testing.assert_allclose(pd.read_csv(files["mean"]).anomaly, 0.03 * (YEARS - 1994.5), atol=1e-8)
     assert pd.read_csv(files["each"]).groupby("product").year.max().to_dict() == {"cool": 2017, "warm": 2020}
     account = json.loads(files["account"].read_text())
-    assert account["products"][0] == {"name": "warm", "error": 0.1, "instrument": None, "unit": "K"}
+    assert account["products"][0] == {
+        "name": "warm",
+        "error": 0.1,
+        "instrument": None,
+        "relative_to": [1985, 2004],
+        "unit": "K",
+    }
     assert "overlap in 1985-2017" in account["notes"][0]
 
 
@@ -170,15 +173,15 @@ def maps(offset):
     return (trend + offset).assign_coords(lat=lat, lon=lon).rename("temperature").assign_attrs(units="degC")
 
 
-@pytest.mark.parametrize(("offset", "years"), [(0, range(1990, 2021)), (15, range(1991, 2021))])
-def test_maps_are_averaged_over_the_region(tmp_path, offset, years):
+@pytest.mark.parametrize("offset", [0, 15])
+def test_maps_are_averaged_over_the_region(tmp_path, offset):
     field = maps(offset)
     field.loc[{"time": "1990-05-01", "lat": [15, 45], "lon": 15}] = np.nan
     field.to_netcdf(tmp_path / "maps.nc")
     product, quantity = Observations(path=tmp_path / "maps.nc"), Measurement(variable="tas")
     areas = np.diff(np.sin(np.radians([0, 30, 60])))
     record = observe(product, quantity, Box(lat=(0, 60), lon=(0, 90)))
-    assert_ramp(record, years, slope=0.001 * np.average([15, 45], weights=areas))
+    assert_ramp(record, range(1990, 2021), slope=0.001 * np.average([15, 45], weights=areas))
     with pytest.raises(InputError, match=r"holds maps\. Give the study a 'region'"):
         observe(product, quantity)
 
@@ -191,6 +194,13 @@ def test_daily_totals_of_rain_are_summed_to_years(load):
     np.testing.assert_allclose(record.values, 100 * (rates / rates.mean() - 1), atol=1e-9)
 
 
-def test_one_value_a_year_for_a_season_is_noted(load):
-    record = load(RAMP, of={"season": "JJA"}, units="degC")
-    assert record.notes == ["record: has one value a year, which is taken to be for the study's season."]
+def test_one_value_a_year_gives_a_season_only_if_declared(load):
+    with pytest.raises(InputError, match=r"for the whole year.*'season: \[6, 7, 8\]'"):
+        load(RAMP, of={"season": "JJA"}, units="degC")
+    assert_ramp(load(RAMP, of={"season": "JJA"}, units="degC", season=[6, 7, 8]))
+
+
+def test_a_wild_value_costs_only_its_year(load):
+    record = load(RAMP.assign(value=RAMP.value.mask(YEARS == 1990, -44)), units="degC")
+    assert_ramp(record, YEARS[YEARS != 1990])
+    assert record.remarks[0].startswith("left out 1990, because the values there are far from the rest")

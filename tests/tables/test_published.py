@@ -9,8 +9,7 @@ from climbrief.config.series import Observations, SeriesSource
 from climbrief.config.study import Measurement
 from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
 
 HADCRUT = "observations/HadCRUT.5.0.2.0.analysis.summary_series.global.annual.csv"
 CLIMDIV = "observations/climdiv-tmpcst-v1.0.0-20250905"
@@ -19,8 +18,8 @@ GLOBAL = "cmip6-global/IPCC_annual_global_tas.nc"
 
 
 def runs(data, pattern, variable, **settings):
-    segments = read_series(SeriesSource(series=sorted(data.glob(pattern)), **settings), Wanted(variable)).segments
-    return {(each.variable, each.experiment, each.model, each.member): each for each in segments if not each.excluded}
+    segments = read_series(SeriesSource(series=sorted(data.glob(pattern)), **settings), variable)
+    return {(each.variable, each.scenario, each.model, each.member): each for each in segments if not each.excluded}
 
 
 def test_global_series(data):
@@ -165,7 +164,9 @@ def test_records(data, name, variable, settings, reference, tolerance):
     expected = reference(data / name)
     assert record.years.tolist() == expected.index.tolist()
     np.testing.assert_allclose(record.values, expected - expected.loc[1995:2014].mean(), atol=tolerance)
-    assert record.instrument == (None if variable != "sea_level" else "tide_gauge" if "psmsl" in name else "altimetry")
+    assert record.labels.get("instrument") == (
+        None if variable != "sea_level" else "tide_gauge" if "psmsl" in name else "altimetry"
+    )
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,7 @@ def test_records(data, name, variable, settings, reference, tolerance):
     [
         (HADCRUT, {"variable": "tas", "season": "JJA"}, "has one value a year"),
         ("observations/psmsl-annual/12.rlrdata", {"variable": "tas"}, "record of sea_level, and the study is of tas"),
-        (CRU, {"variable": "tas"}, "several sets of values: Tave, "),
+        (CRU, {"variable": "tas"}, "does not state its unit"),
         (GLOBAL, {"variable": "tas"}, "holds 296 series"),
     ],
 )

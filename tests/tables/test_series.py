@@ -8,8 +8,9 @@ import xarray as xr
 from climbrief.config.series import SeriesSource
 from climbrief.errors import InputError
 from climbrief.files import sha256
-from climbrief.sources.series import read_series
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.regional import read_series
+from climbrief.sources.rules.years import check_sizes, to_years
+from climbrief.sources.series import inputs_of
 
 YEARS = np.arange(1990, 2030)
 MODELS = ["Aster", "Birch-1.5", "Cedar", "model_F", "Elm"]
@@ -32,7 +33,9 @@ def load(tmp_path):
             content.to_csv(path, index=False)
         else:
             content.to_netcdf(path)
-        return read_series(SeriesSource(series=path, **settings), Wanted(variable, months, changes)).segments
+        reading = read_series(SeriesSource(series=path, **settings), variable, changes=changes)
+        check_sizes([to_years(each, months) for each in reading if each.usable], changes=changes)
+        return reading
 
     return write_and_read
 
@@ -50,7 +53,7 @@ def assert_holds(segments, cube, offset=273.15):
     assert len(used) == cube.size // YEARS.size
     for each in used:
         assert each.steps.tolist() == YEARS.tolist()
-        expected = cube.sel(scenario=each.experiment, model=each.model, member=each.member)
+        expected = cube.sel(scenario=each.scenario, model=each.model, member=each.member)
         np.testing.assert_allclose(each.values, expected + offset, rtol=1e-9)
 
 
@@ -85,10 +88,10 @@ def test_labels_in_file_names_and_runs_split_over_files(tmp_path, cube):
             piece[["member", "year", "value"]].to_csv(tmp_path / scenario / f"{part}+{model}.csv", index=False)
     files = sorted(tmp_path.glob("*/*.csv"))
     source = SeriesSource(series=files, units="degC", file_name="{scenario}/*+{model}.csv", citation="Us")
-    reading = read_series(source, Wanted("tas"))
-    assert_holds(reading.segments, cube)
-    assert [(file.name, file.sha256, file.citation) for file in reading.inputs] == [
-        (path.name, sha256(path), "Us") for path in files
+    reading = read_series(source, "tas")
+    assert_holds(reading, cube)
+    assert [(file.name, file.sha256, file.citation) for file in sorted(inputs_of(reading))] == [
+        (path.name, sha256(path), "Us") for path in sorted(files, key=lambda path: (path.name, sha256(path)))
     ]
 
 
@@ -138,14 +141,14 @@ def monthly(values, start="2000-01"):
 def test_monthly_totals_become_rates(load):
     days = [31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
     (segment,) = load(monthly(np.multiply(days, 2.0)), "pr", units="mm")
-    assert segment.monthly
+    assert segment.frequency == "month"
     assert segment.steps.tolist() == list(range(24000, 24012))
     assert segment.days.tolist() == days
     np.testing.assert_allclose(segment.values, 2 / 86400)
 
 
 def test_seasonal_totals_and_percentages(load, cube):
-    assert_holds(load(long(cube * 92 * 86400e-6), "pr", units="mm", months=JJA), cube * 1e-6, offset=0)
+    assert_holds(load(long(cube * 92 * 86400e-6), "pr", units="mm", months=JJA, season=JJA), cube * 1e-6, offset=0)
     segments = load(long(cube), "pr", units="%", changes=True)
     assert {each.unit for each in segments} == {"%"}
     assert_holds(segments, cube, offset=0)
@@ -167,7 +170,7 @@ def dated(times, **attributes):
 def test_a_part_year_is_told_by_its_date(load):
     (segment,) = load(dated([*(f"{year}-07-02" for year in range(2000, 2006)), "2006-03-16"]))
     assert segment.steps.tolist() == list(range(2000, 2006))
-    assert segment.notes == ["2006 is left out: its date marks it as a part year"]
+    assert segment.remarks == ["left out 2006, because its date marks it as a part year"]
 
 
 def test_a_part_year_is_told_by_its_bounds(load):
@@ -177,7 +180,7 @@ def test_a_part_year_is_told_by_its_bounds(load):
     file.time.attrs["bounds"], file.time.encoding["units"] = "limits", "days since 2000-01-01"
     (segment,) = load(file)
     assert segment.steps.tolist() == [2000, 2001]
-    assert segment.notes == ["2002 is left out: its time bounds show a part year"]
+    assert segment.remarks == ["left out 2002, because its time bounds show a part year"]
 
 
 def test_annual_netcdf_passes_for_a_season_only_if_declared(load):
@@ -191,25 +194,27 @@ def test_annual_netcdf_passes_for_a_season_only_if_declared(load):
 def test_rows_given_twice_count_once_and_are_noted(load, cube):
     segments = load(pd.concat([long(cube), long(cube).head(2)]), units="degC")
     assert_holds(segments, cube)
-    assert [note for each in segments for note in each.notes] == [
-        "values in 1990-1991 are given twice, alike, and count once"
+    assert [note for each in segments for note in each.remarks] == [
+        "values in 1990 to 1991 are given twice, alike, and count once"
     ]
 
 
-def test_one_impossible_run_is_excluded(load, cube):
+def test_an_impossible_value_costs_its_year_and_an_impossible_run_is_excluded(load, cube):
     cube[0, 0, 0, 5] = -888
-    (odd,) = [each for each in load(long(cube), units="degC") if each.excluded]
-    assert (odd.model, odd.member) == ("Aster", "r1")
-    assert "cannot be temperature" in odd.excluded
+    cube[0, 0, 1] *= 20
+    gappy, odd, *rest = load(long(cube), units="degC")
+    assert gappy.remarks == ["left out 1995, because a value there cannot be temperature"]
+    assert (gappy.years.tolist(), "cannot be temperature" in odd.excluded) == (np.delete(YEARS, 5).tolist(), True)
+    assert not any(each.remarks for each in rest)
 
 
 FAULTS = {
     "does not state its unit": (long, {}),
     "the unit 'furlongs' cannot be converted": (long, {"units": "furlongs"}),
-    "28.* degC, cannot be temperature": (lambda cube: long(cube + 273), {"units": "degC"}),
-    " degC, cannot be temperature": (lambda cube: long(cube * 1.8 + 32), {"units": "C"}),
+    "28.* cannot be temperature": (lambda cube: long(cube + 273), {"units": "degC"}),
+    "5.* cannot be temperature": (lambda cube: long(cube * 1.8 + 32), {"units": "C"}),
     "too large to be changes": (long, {"units": "degC", "changes": True}),
-    "'units' is 'degC', but 'runs' is in 'degF'": (lambda cube: cube.assign_attrs(units="degF"), {"units": "degC"}),
+    "'units' is 'degC', but it is in 'degF'": (lambda cube: cube.assign_attrs(units="degF"), {"units": "degC"}),
     "is in kelvin, and .* is in °C": (lambda cube: long(cube.where(cube.model != "Elm", cube + 273)), {"units": "K"}),
     "cannot be sea level": (lambda cube: long(cube * 30), {"variable": "sea_level", "units": "m"}),
     "vary too little": (lambda cube: long(cube / 10), {"variable": "sea_level", "units": "mm"}),
@@ -219,10 +224,13 @@ FAULTS = {
         lambda cube: wide(cube, "model").assign(Elm="14.1 C"),
         {"units": "degC"},
     ),
-    "partly negative": (lambda cube: long(cube - 14.3), {"variable": "pr", "units": "mm/day"}),
+    "Give anomalies in %": (lambda cube: long(cube - 14.3), {"variable": "pr", "units": "mm/day"}),
     "holds 'pr', which reads as pr": (lambda cube: cube.rename("pr"), {"units": "K"}),
-    "two values for 1990: .* 'select: {kind: r1}'": (lambda cube: long(cube.rename(member="kind")), {"units": "degC"}),
-    "two values for 1990: .* differ in kind": (lambda cube: cube.rename(member="kind"), {"units": "degC"}),
+    "two values for 1990 to 2029.* 'select: {kind: r1}'": (
+        lambda cube: long(cube.rename(member="kind")),
+        {"units": "degC"},
+    ),
+    "two values for 1990 to 2029.* differ in kind": (lambda cube: cube.rename(member="kind"), {"units": "degC"}),
     "does not say which model .* set 'model' to one of .*centre": (lambda cube: cube.rename(model="centre"), {}),
     "'model' is 'modle'.* Did you mean 'model'": (long, {"model": "modle"}),
     "asks for the model 'Oak'": (long, {"select": {"model": ["Elm", "Oak"]}}),
@@ -231,7 +239,7 @@ FAULTS = {
     "several sets of values: a, b": (lambda cube: xr.Dataset({"a": cube, "b": cube}), {}),
     "does not fit 'runs'": (long, {"file_name": "{model}.csv"}),
     "holds maps": (lambda cube: cube.rename(member="lat"), {}),
-    "a value every 3 months": (lambda cube: monthly(np.ones(12))[::3].pipe(with_dates), {"units": "K"}),
+    "steps are 93 days apart": (lambda cube: monthly(np.ones(12))[::3].pipe(with_dates), {"units": "K"}),
 }
 
 
@@ -249,14 +257,14 @@ def test_faults(load, cube, message):
 def test_damaged_netcdf(tmp_path, cube):
     path = tmp_path / "runs.nc"
     path.write_bytes(bytes(cube.to_netcdf(engine="netcdf4"))[:3000])
-    with pytest.raises(InputError, match=r"'runs\.nc' is damaged"):
-        read_series(SeriesSource(series=path), Wanted("tas"))
+    with pytest.raises(InputError, match=r"'runs\.nc': it is damaged"):
+        read_series(SeriesSource(series=path), "tas")
 
 
 def test_names_that_differ_by_a_sign_stay_apart(load):
     names = ["+2", "-2", "W", "W+", "W-"]
     table = pd.DataFrame({"scenario": names, "model": "A", "year": 2050, "value": range(5)})
-    found = {each.experiment: each.values.item() for each in load(table, units="K", changes=True)}
+    found = {each.scenario: each.values.item() for each in load(table, units="K", changes=True)}
     assert found == dict(zip(names, range(5), strict=True))
 
 

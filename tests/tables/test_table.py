@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from climbrief.errors import InputError
+from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.tabular import cells
-from climbrief.sources.tabular.numbers import without_codes
 from climbrief.sources.tabular.table import read
 
 CLEAN = "year,value\n2000,1.5\n2001,-0.25\n2002,1234.5\n2003,4\n"

@@ -16,6 +16,7 @@ rule read_series:
         f"{LOGS}/{{study}}/read_series_{{feed}}.log",
     params:
         source=lambda wildcards: part(series_source(wildcards), SeriesSource),
-        wanted=lambda wildcards: STUDIES[wildcards.study].wanted_from(wildcards.feed),
+        variable=lambda wildcards: FEEDS[wildcards.study][wildcards.feed].variable,
+        changes=lambda wildcards: wildcards.feed == "runs" and STUDIES[wildcards.study].baseline is None,
     script:
         "../../scripts/read_series.py"

@@ -21,7 +21,7 @@ from pydantic import (
 from climbrief.errors import suggest
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import VARIABLES
-from climbrief.periods import Period
+from climbrief.periods import WHOLE_YEAR, Period
 
 T = TypeVar("T")
 
@@ -106,7 +106,6 @@ def _years(value: Any) -> Period:
 Years = Annotated[Period, BeforeValidator(_years)]
 
 
-WHOLE_YEAR = tuple(range(1, 13))
 _MONTH_NUMBERS = {
     name.lower(): month
     for month in WHOLE_YEAR

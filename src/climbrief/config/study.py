@@ -2,13 +2,12 @@
 
 import re
 from datetime import date as Date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from climbrief.config.archive import Region
 from climbrief.config.base import (
-    WHOLE_YEAR,
     File,
     Fraction,
     Lowercase,
@@ -28,7 +27,7 @@ from climbrief.config.series import Layout, Observations, SeriesSource
 from climbrief.config.synthetic import SyntheticSource
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
-from climbrief.periods import Period, chronological
+from climbrief.periods import WHOLE_YEAR, Period, chronological
 
 
 class Measurement(Settings):
@@ -183,15 +182,6 @@ class Study(Statistics, Assembly, Voice):
         """Every request for model runs that the study makes. Its own is called `runs`."""
         runs = Feed(variable=self.variable, source=self.source, region=self.region, scenarios=self.scenarios)
         return {"runs": runs} | (self.emulator.feeds(runs) if self.emulator else {})
-
-    def wanted_from(self, feed: str) -> dict[str, Any]:
-        """What a series is asked for. The season and the baseline apply to the study's own runs, not to drivers."""
-        own = feed == "runs"
-        return {
-            "variable": self.feeds()[feed].variable,
-            "season": list(self.season if own else WHOLE_YEAR),
-            "changes": own and self.baseline is None,
-        }
 
 
 _STUDY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}"

@@ -7,12 +7,11 @@ import netCDF4
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import DIMENSIONS
-from climbrief.ensemble.splicing import Run
+from climbrief.arrays import DIMENSIONS, FORMAT_VERSION
 from climbrief.facts.scenarios import in_order
 from climbrief.files import StrPath, atomic
+from climbrief.sources.series import Series
 
-FORMAT_VERSION = 1
 _LONG_NAMES = {"scenario": "emissions scenario", "model": "climate model", "member": "ensemble member", "year": "year"}
 
 
@@ -21,7 +20,7 @@ def _naturally(labels: Iterable[str]) -> list[str]:
     return sorted(set(labels), key=lambda label: (re.sub(r"\d+", lambda number: number[0].zfill(12), label), label))
 
 
-def stack(runs: list[Run]) -> tuple[NDArray[np.float64], dict[str, list[str] | list[int]]]:
+def stack(runs: list[Series]) -> tuple[NDArray[np.float64], dict[str, list[str] | list[int]]]:
     """The runs as one array over `DIMENSIONS`, NaN where absent, and the labels along each."""
     scenarios = in_order(run.scenario for run in runs)
     models = sorted({run.model for run in runs})
@@ -34,7 +33,9 @@ def stack(runs: list[Run]) -> tuple[NDArray[np.float64], dict[str, list[str] | l
     return values, dict(zip(DIMENSIONS, (scenarios, models, members, years.tolist()), strict=True))
 
 
-def write_cube(runs: list[Run], target: StrPath, *, unit: str, long_name: str, attributes: Mapping[str, str]) -> None:
+def write_cube(
+    runs: list[Series], target: StrPath, *, unit: str, long_name: str, attributes: Mapping[str, str]
+) -> None:
     """Written through netCDF4, because importing xarray would take longer than all the rest of the job."""
     values, labels = stack(runs)
     with atomic(target) as partial, netCDF4.Dataset(partial, "w") as file:

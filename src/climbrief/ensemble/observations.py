@@ -1,21 +1,22 @@
 """Observational products to changes from the study's baseline, and their mean."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from climbrief.baselines import covers, inside, rebased
 from climbrief.config.archive import Region
 from climbrief.config.series import Observations
 from climbrief.config.study import Measurement
-from climbrief.ensemble.baselines import covers, level
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
 from climbrief.files import StrPath, write_json
 from climbrief.periods import period_label
-from climbrief.sources.observations import Record, read_record
-from climbrief.sources.tabular.quantities import Wanted
+from climbrief.sources.observations import read_record
+from climbrief.sources.series import Series, inputs_of
 from climbrief.stats.blending import OFFSET_YEARS, blend
 from climbrief.tables import write_table
 
@@ -27,55 +28,61 @@ class Observing(Measurement):
     region: Region | None = None
 
 
-def observe(product: Observations, quantity: Measurement, region: Region | None = None) -> Record:
+def observe(product: Observations, quantity: Measurement, region: Region | None = None) -> Series:
     """A product as changes from the baseline, in K, m or %."""
     baseline, in_percent = quantity.baseline, variable(quantity.variable).in_percent
     changes = baseline is None or product.relative_to is not None
-    record = read_record(product, Wanted(quantity.variable, quantity.season, changes), region)
-    origin = f"'{record.file.name}'"
+    record = read_record(product, quantity.variable, quantity.season, region, changes=changes)
+    origin = f"'{record.inputs[0].name}'"
     if changes and in_percent and record.unit != PERCENT:
         raise InputError(
             f"{origin} must be in % to be a change already. Give it so, or give a 'baseline' that it covers."
         )
     if baseline is None or (product.relative_to == baseline and not covers(record.years, baseline)):
         return record
-    inside = (record.years >= baseline[0]) & (record.years <= baseline[1])
     if not covers(record.years, baseline):
+        lost = "".join(f"\n  - {note.text}." for note in record.notes if note.code in ("left_out", "outlier"))
         raise InputError(
-            f"{origin} runs from {record.years[0]} to {record.years[-1]} and has {inside.sum()} whole years of the "
-            f"baseline {period_label(baseline)}, which needs 90% of them. Change 'baseline'; or, if its values are "
-            f"changes from those years already, add 'relative_to: {list(baseline)}' beside the file."
+            f"{origin} runs from {record.years[0]} to {record.years[-1]} and has "
+            f"{inside(record.years, baseline).sum()} whole years of the baseline {period_label(baseline)}, which needs "
+            "90% of them. Change 'baseline'; or, if its values are changes from those years already, add "
+            f"'relative_to: {list(baseline)}' beside the file.{lost}"
         )
-    values = record.values + 100 * (record.unit == PERCENT)
-    mean = level(values[inside])
-    if in_percent and mean <= 0:
+    values = rebased(record.values + 100 * (record.unit == PERCENT), record.years, baseline, in_percent=in_percent)
+    if np.isnan(values).any():
         raise InputError(f"{origin} is zero throughout the baseline, so it has no percentage change. Check the file.")
-    return replace(record, values=100 * (values / mean - 1) if in_percent else values - mean)
+    return replace(record, values=values, relative_to=baseline)
 
 
 def write_observations(settings: Observing, *, mean: StrPath, each: StrPath, account: StrPath) -> None:
     products = settings.observations
     records = _named_apart([observe(product, settings, settings.region) for product in products])
-    table = pd.DataFrame({record.name: pd.Series(record.values, record.years) for record in records}).sort_index()
-    notes = [note for record in records for note in record.notes] + _note_on_spans(table)
-    rows = [(record.name, *pair) for record in records for pair in zip(record.years, record.values, strict=True)]
+    table = pd.DataFrame({record.model: pd.Series(record.values, record.years) for record in records}).sort_index()
+    notes = [f"{record.model}: {remark}." for record in records for remark in record.remarks] + _note_on_spans(table)
+    rows = [(record.model, *pair) for record in records for pair in zip(record.years, record.values, strict=True)]
     write_table(pd.DataFrame({"year": table.index, "anomaly": blend(table).to_numpy()}), mean)
     write_table(pd.DataFrame(rows, columns=["product", "year", "anomaly"]), each)
     described = [
-        {"name": record.name, "error": product.error, "instrument": record.instrument, "unit": record.unit}
+        {
+            "name": record.model,
+            "error": product.error,
+            "instrument": record.labels.get("instrument"),
+            "relative_to": record.relative_to,
+            "unit": record.unit,
+        }
         for product, record in zip(products, records, strict=True)
     ]
-    inputs = [asdict(file) for file in dict.fromkeys(record.file for record in records)]
+    inputs = [file._asdict() for file in inputs_of(records)]
     write_json(account, {"inputs": inputs, "notes": notes, "products": described})
 
 
-def _named_apart(records: list[Record]) -> list[Record]:
-    counts, seen = Counter(record.name for record in records), Counter[str]()
+def _named_apart(records: list[Series]) -> list[Series]:
+    counts, seen = Counter(record.model for record in records), Counter[str]()
     apart = []
     for record in records:
-        seen[record.name] += 1
+        seen[record.model] += 1
         apart.append(
-            replace(record, name=f"{record.name} ({seen[record.name]})") if counts[record.name] > 1 else record
+            replace(record, model=f"{record.model} ({seen[record.model]})") if counts[record.model] > 1 else record
         )
     return apart
 

@@ -1,4 +1,4 @@
-"""What goes wrong in one sea-level series: steps, drift and the unit."""
+"""What goes wrong in one sea-level series: steps and drift."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from climbrief.ensemble.splicing import Run
+from climbrief.sources.series import Series
 
 # The least that counts as a step: in metres, and in standard deviations of the run's own yearly changes. A volcano
 # lowers CMIP6 `zostoga` by up to 8 mm in a year, so more is asked mid-run than at a join, where none erupts.
@@ -21,12 +21,8 @@ _LONG_CONTROL = 80
 _DRIFT_TOLERANCE = 1e-4
 """In m a year."""
 
-# In metres a century. CMIP6 runs lie between 0.05 and 1.
-_LARGEST_CHANGE = 3.0
-_SUSPECT_SMALL_CHANGE = (0.0005, 0.012)
 
-
-def _steps(run: Run) -> NDArray[np.float64]:
+def _steps(run: Series) -> NDArray[np.float64]:
     """For each year but the first, the change that its neighbours do not explain, or 0 where that is ordinary."""
     spans = np.diff(run.years)
     rates = np.diff(run.values) / spans
@@ -46,7 +42,7 @@ def _steps(run: Run) -> NDArray[np.float64]:
     return np.where(found | (beside & beyond(_STEP_REMAINDER)), surprise, 0)
 
 
-def without_steps(run: Run) -> Run:
+def without_steps(run: Series) -> Series:
     """A `zostoga` run with each step taken out of all that follows. Regional sea level is too noisy for this."""
     if run.years.size <= _NEIGHBOURS:
         return run
@@ -55,10 +51,10 @@ def without_steps(run: Run) -> Run:
     if len(found) > _MOST_STEPS:
         return replace(run, excluded=f"jumps in {len(found)} years, first in {found[0][0]}: too many to mend")
     notes = [f"removed a step of {100 * size:+.1f} cm in {year}" for year, size in found]
-    return replace(run, values=run.values - np.cumsum([0, *steps]), notes=run.notes + notes)
+    return replace(run, values=run.values - np.cumsum([0, *steps])).noting(*notes)
 
 
-def drift(control: Run) -> float | None:
+def drift(control: Series) -> float | None:
     """The trend of a control run in m a year, or None if it is too short to tell drift from variability."""
     if control.years.size < _SHORTEST_CONTROL:
         return None
@@ -66,19 +62,3 @@ def drift(control: Run) -> float | None:
     # Doubled because the ocean remembers: its years are not independent.
     sure = control.years.size >= _LONG_CONTROL or 2 * np.sqrt(covariance[0, 0]) < _DRIFT_TOLERANCE
     return float(slope) if sure else None
-
-
-def change_per_century(run: Run) -> float:
-    """How far the series ranges, in metres a century. Records shorter than a century count as one."""
-    return float(np.ptp(run.values) / max(1, np.ptp(run.years) / 100))
-
-
-def too_large(run: Run) -> bool:
-    return change_per_century(run) > _LARGEST_CHANGE
-
-
-def too_small(run: Run) -> bool:
-    """Only a projection that includes thermal expansion is sure to move."""
-    lowest, highest = _SUSPECT_SMALL_CHANGE
-    projects = run.variable != "zos" and run.years[-1] >= 2050 and np.ptp(run.years) >= 50
-    return bool(projects and lowest < np.ptp(run.values) < highest)

@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from climbrief.config.selection import Selection
-from climbrief.ensemble.splicing import Run
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import canonical
+from climbrief.facts.variables import variable
 from climbrief.patterns import matches
+from climbrief.sources.series import Series
 
 # Weather never moves a mean by several times the largest other change from one year to the next.
 _SEAM_LIMIT = 4
 _YEARS_TO_JUDGE_A_SEAM = 20
 
 
-def check_names(runs: list[Run], selection: Selection) -> None:
+def check_names(runs: list[Series], selection: Selection) -> None:
     """Refuse a name that matches nothing: a misspelt exclusion would otherwise keep the run in."""
     asked = [("models", "model", pattern) for pattern in selection.models or []]
     asked += [("members", "member", pattern) for pattern in selection.members or []]
@@ -28,7 +29,7 @@ def check_names(runs: list[Run], selection: Selection) -> None:
             raise InputError(f"'{setting}' names the {label} '{pattern}', which has no run. {suggest(pattern, names)}")
 
 
-def by_choice(run: Run, selection: Selection) -> Run:
+def by_choice(run: Series, selection: Selection) -> Series:
     for rule in selection.exclude:
         patterns = (rule.model, rule.member, canonical(rule.scenario) if "*" not in rule.scenario else rule.scenario)
         if all(map(matches, (run.model, run.member, run.scenario), patterns)):
@@ -39,7 +40,7 @@ def by_choice(run: Run, selection: Selection) -> Run:
     return run
 
 
-def by_seam(run: Run) -> Run:
+def by_seam(run: Series) -> Series:
     """A step where two experiments join, as when the grid or the unit changes between them."""
     if run.excluded or run.years.size < _YEARS_TO_JUDGE_A_SEAM:
         return run
@@ -53,12 +54,23 @@ def by_seam(run: Run) -> Run:
     return run
 
 
-def _configuration(run: Run) -> tuple[int, ...]:
+def by_cover(runs: list[Series]) -> list[Series]:
+    """A cut-out among whole grids is of another region."""
+    widest = max((run.cover for run in runs if run.usable and variable(run.variable).realm == "atmosphere"), default=0)
+    return [
+        replace(run, excluded=f"has values over only {run.cover / widest:.0%} of the area that other runs have")
+        if run.usable and run.cover < 0.75 * widest
+        else run
+        for run in runs
+    ]
+
+
+def _configuration(run: Series) -> tuple[int, ...]:
     label = re.search(r"r\d+i\w+?p(\d+)(?:f(\d+))?$", run.member)
     return tuple(int(index or 0) for index in label.groups()) if label else ()
 
 
-def by_configuration(runs: list[Run]) -> list[Run]:
+def by_configuration(runs: list[Series]) -> list[Series]:
     """One physics and forcing variant for each model and scenario, since variants do not differ by chance.
 
     The variant with the most scenarios wins, then that with the most runs, then the lowest.

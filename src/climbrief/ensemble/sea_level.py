@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from climbrief.ensemble.ocean_faults import change_per_century, drift, too_large, too_small, without_steps
+from climbrief.ensemble.ocean_faults import drift, without_steps
 from climbrief.ensemble.screening import by_seam
-from climbrief.ensemble.splicing import Run
 from climbrief.errors import InputError
 from climbrief.facts.variables import GLOBAL_ONLY, SEA_LEVEL_TERMS
+from climbrief.sources.series import Series
 
 NOT_CORRECTED = "not drift-corrected"
 
-_Drifts = dict[tuple[str, str, str], tuple[Run, float | None]]
+_Drifts = dict[tuple[str, str, str], tuple[Series, float | None]]
 """By variable, model and physics variant: the longest control run, and its trend."""
 
 
-def sterodynamic(runs: list[Run], controls: list[Run], *, corrected: bool) -> list[Run]:
+def sterodynamic(runs: list[Series], controls: list[Series], *, corrected: bool) -> list[Series]:
     """One `sea_level` run for each scenario, model and member. `corrected` input keeps its trend."""
     variables = {run.variable for run in runs}
     if variables == {"zos"}:
@@ -26,53 +26,30 @@ def sterodynamic(runs: list[Run], controls: list[Run], *, corrected: bool) -> li
             "the source has zos but no zostoga. zos alone leaves out the global rise: add zostoga of the same runs, "
             "or set 'variable: zos' to study only the regional departure from it."
         )
-    _check_unit(runs)
     drifts = None if corrected else _drifts(controls)
-    by_run: dict[tuple[str, str, str], dict[str, Run]] = defaultdict(dict)
+    by_run: dict[tuple[str, str, str], dict[str, Series]] = defaultdict(dict)
     for run in runs:
         by_run[run.scenario, run.model, run.member][run.variable] = _prepared(run, drifts)
     needed = SEA_LEVEL_TERMS if "zos" in variables else ("zostoga",)
     return [terms["sea_level"] if "sea_level" in terms else _sum(terms, needed) for _, terms in sorted(by_run.items())]
 
 
-def _usable(run: Run) -> bool:
-    return not run.excluded and run.years.size > 0
-
-
-def _check_unit(runs: list[Run]) -> None:
-    """Refuse a fault that most runs share. A stray run is excluded later."""
-    for variable in sorted({run.variable for run in runs}):
-        usable = [run for run in runs if run.variable == variable and _usable(run)]
-        for is_wrong, cause in (
-            (too_large, "centimetres or millimetres taken for metres. Set the source's 'units' to cm or mm"),
-            (too_small, "metres taken for centimetres or millimetres. Set the source's 'units' to m"),
-        ):
-            wrong = [change_per_century(run) for run in usable if is_wrong(run)]
-            if 2 * len(wrong) > len(usable):
-                raise InputError(
-                    f"{variable} changes by about {np.median(wrong):.2g} m a century, which no ocean model does. "
-                    f"That looks like {cause}, or correct the files' own units."
-                )
-
-
-def _physics(run: Run) -> str:
+def _physics(run: Series) -> str:
     label = re.search(r"p\d+", run.member)
     return label.group() if label else ""
 
 
-def _drifts(controls: list[Run]) -> _Drifts:
-    mended = [without_steps(run) if run.variable == "zostoga" else run for run in controls if _usable(run)]
+def _drifts(controls: list[Series]) -> _Drifts:
+    mended = [without_steps(run) if run.variable == "zostoga" else run for run in controls if run.usable]
     by_length = sorted(mended, key=lambda run: (-run.years.size, run.member))
-    usable = [run for run in by_length if not run.excluded and not too_large(run)]
+    usable = [run for run in by_length if not run.excluded]
     longest = {(run.variable, run.model, _physics(run)): run for run in reversed(usable)}
     return {key: (control, drift(control)) for key, control in longest.items()}
 
 
-def _prepared(run: Run, drifts: _Drifts | None) -> Run:
-    if not _usable(run):
+def _prepared(run: Series, drifts: _Drifts | None) -> Series:
+    if not run.usable:
         return replace(run, excluded=run.excluded or "has no whole year")
-    if too_large(run):
-        return replace(run, excluded=f"changes by {change_per_century(run):.2g} m a century: is it in centimetres?")
     run = without_steps(run) if run.variable == "zostoga" else by_seam(run)
     if run.excluded or drifts is None:
         return run
@@ -80,26 +57,28 @@ def _prepared(run: Run, drifts: _Drifts | None) -> Run:
     keys = [(run.variable, run.model, physics) for physics in (_physics(run), "")]
     control, slope = next((drifts[key] for key in keys if key in drifts), (None, None))
     if control is None:
-        return replace(run, notes=[*run.notes, f"{NOT_CORRECTED}: no usable control run (piControl)"])
+        return run.noting(f"{NOT_CORRECTED}: no usable control run (piControl)", code="not_drift_corrected")
     if slope is None:
-        return replace(run, notes=[*run.notes, f"{NOT_CORRECTED}: {control.years.size} years of control are too few"])
+        return run.noting(
+            f"{NOT_CORRECTED}: {control.years.size} years of control are too few", code="not_drift_corrected"
+        )
     values = run.values - slope * (run.years - run.years[0])
-    return replace(run, values=values, notes=[*run.notes, f"removed a drift of {1000 * slope:+.2f} mm a year"])
+    return replace(run, values=values).noting(f"removed a drift of {1000 * slope:+.2f} mm a year")
 
 
-def _sum(terms: dict[str, Run], needed: tuple[str, ...]) -> Run:
+def _sum(terms: dict[str, Series], needed: tuple[str, ...]) -> Series:
     parts = [terms[name] for name in SEA_LEVEL_TERMS if name in terms]
-    total = Run("sea_level", parts[0].scenario, parts[0].model, parts[0].member)
+    total = Series("sea_level", parts[0].scenario, parts[0].model, parts[0].member)
     if faults := {part.excluded: part.variable for part in parts if part.excluded}:
         shared = len(faults) == 1 and all(part.excluded for part in parts)
         reasons = [reason if shared else f"{variable}: {reason}" for reason, variable in faults.items()]
         return replace(total, excluded="; ".join(reasons))
     if absent := [name for name in needed if name not in terms]:
         return replace(total, excluded=f"has {parts[0].variable} but no {absent[0]}")
-    total.years = np.intersect1d(parts[0].years, parts[-1].years)
+    total.unit, total.steps = "m", np.intersect1d(parts[0].years, parts[-1].years)
     total.values = np.sum([part.values[np.isin(part.years, total.years)] for part in parts], axis=0)
     total.joins = sorted({year for part in parts for year in part.joins})
-    total.notes = [f"{part.variable}: {note}" for part in parts for note in part.notes]
+    total.notes = [note._replace(text=f"{part.variable}: {note.text}") for part in parts for note in part.notes]
     if needed != SEA_LEVEL_TERMS:
-        total.notes.append(GLOBAL_ONLY)
+        total = total.noting(GLOBAL_ONLY, code="global_only")
     return total if total.years.size else replace(total, excluded="zos and zostoga have no year in common")

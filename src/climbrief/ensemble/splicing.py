@@ -1,47 +1,34 @@
 """Each scenario joined to its own past, as one value a year."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from climbrief.facts.scenarios import HISTORIES, SCENARIOS, canonical, scenario
-from climbrief.sources.archive import ANNUAL_ONLY
-from climbrief.sources.readings import Segment
-from climbrief.sources.seasons import seasonal_means
+from climbrief.errors import InputError
+from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS, canonical, scenario
+from climbrief.periods import WHOLE_YEAR
+from climbrief.sources.rules.joining import unlike_cover
+from climbrief.sources.rules.years import to_years
+from climbrief.sources.series import Series, chained
 
-UNUSABLE_PARENT = "run is unusable"
 _CENTURY_END = 2099
+_MOST_FOLD = 30
+"""No climate makes a region this many times wetter or drier. A wrong unit does."""
 _Key = tuple[str, str, str, str]
 
 
-@dataclass
-class Run:
-    """One variable of one member under one scenario, from the start of its history."""
-
-    variable: str
-    scenario: str
-    model: str
-    member: str
-    years: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    values: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    joins: list[int] = field(default_factory=list)
-    """The first year of each piece after the first."""
-    notes: list[str] = field(default_factory=list)
-    excluded: str | None = None
-
-
-def splice(segments: Iterable[Segment], season: Sequence[int] = range(1, 13)) -> list[Run]:
-    """A run for each segment that is not history. A control run stands alone."""
-    index: dict[_Key, Segment] = {}
-    for segment in segments:
-        key = (segment.variable, segment.experiment, segment.model, segment.member)
-        index[key] = _either(index[key], segment) if key in index else segment
+def splice(reading: Iterable[Series], season: Sequence[int] = WHOLE_YEAR) -> list[Series]:
+    """A run for each series that is not history. A control run stands alone."""
+    index: dict[_Key, Series] = {}
+    for series in reading:
+        key = (series.variable, series.scenario, series.model, series.member)
+        index[key] = _either(index[key], series) if key in index else series
     return [_run(index[key], index, season) for key in sorted(index) if key[1] not in HISTORIES]
 
 
-def _either(one: Segment, other: Segment) -> Segment:
+def _either(one: Series, other: Series) -> Series:
     if one.excluded or other.excluded:
         return one if one.excluded else other
     if np.array_equal(one.steps, other.steps) and np.array_equal(one.values, other.values):
@@ -49,72 +36,69 @@ def _either(one: Segment, other: Segment) -> Segment:
     return replace(one, excluded="two sets of files claim to be this run, and they differ")
 
 
-def _run(segment: Segment, index: Mapping[_Key, Segment], season: Sequence[int]) -> Run:
-    run = Run(segment.variable, segment.experiment, segment.model, segment.member, notes=list(segment.notes))
-    if segment.excluded or not segment.steps.size:
-        return replace(run, excluded=segment.excluded or "holds no usable values")
-    pieces = [segment]
-    while parent := _parent(pieces, index, run.notes):
-        pieces.insert(0, parent)
-    if len(pieces) > 1 and (start := _first_month(segment) // 12) > _CENTURY_END:
-        return replace(run, excluded=f"starts in {start}: this copy holds only the scenario's extension")
-    if len(season) < 12 or season[0] != 1:
-        if any(ANNUAL_ONLY in piece.notes for piece in pieces):
-            return replace(run, excluded="has annual means only, which cannot give the season")
-        if len({piece.monthly for piece in pieces}) > 1:
-            return replace(run, excluded="is partly annual and partly monthly, so the season is not certain")
-    run.years, run.values = _yearly(pieces, season)
-    run.joins = [_first_month(piece) // 12 for piece in pieces[1:]]
+def _run(series: Series, index: Mapping[_Key, Series], season: Sequence[int]) -> Series:
+    try:
+        if not series.usable:
+            raise InputError(series.excluded or "holds no usable values")
+        pieces = _lineage(series, index)
+        if len(pieces) > 1 and series.years[0] > _CENTURY_END:
+            raise InputError(f"starts in {series.years[0]}: this copy holds only the scenario's extension")
+        joins = [int(piece.years[0]) for piece in pieces[1:]]
+        # Months are joined before they are averaged, because a year or a winter can straddle the join.
+        if len({(piece.frequency, piece.season) for piece in pieces}) > 1:
+            pieces = [to_years(piece, season) for piece in pieces]
+        cut = [early.at(early.steps < late.steps.min(initial=2**62)) for early, late in pairwise(pieces)]
+        run = to_years(replace(chained([*cut, pieces[-1]]), joins=joins), season)
+        one_sided = joins and run.usable and not run.years[0] < joins[-1] <= run.years[-1]
+        if one_sided and any(note.code == "outlier" for note in run.notes):
+            return replace(run, excluded=f"jumps in {joins[-1]}, where it joins its history")
+    except InputError as fault:
+        return replace(series.at(np.empty(0, np.intp)), frequency="year", excluded=str(fault).removesuffix("."))
     return run
 
 
-def _first_month(segment: Segment) -> int:
-    return int(segment.steps[0]) * (1 if segment.monthly else 12)
-
-
-def _parent(pieces: list[Segment], index: Mapping[_Key, Segment], notes: list[str]) -> Segment | None:
-    """The segment that comes before the earliest piece, if there is one with anything to add."""
-    child = pieces[0]
-    if child.experiment in HISTORIES or child.experiment.endswith("piControl"):
-        return None
-    experiment = canonical(child.parent_experiment or "")
-    if experiment not in (*HISTORIES, *SCENARIOS) or experiment == child.experiment:
-        experiment = scenario(child.experiment).parent
-    members = [member for member in (child.parent_member, child.member) if member]
-    found = [index[key] for member in members if (key := (child.variable, experiment, child.model, member)) in index]
-    if not found:
-        return None
-    parent = found[0]
-    if parent.excluded or not parent.steps.size:
-        notes.append(f"its {experiment} {UNUSABLE_PARENT}: {parent.excluded or '; '.join(parent.notes)}")
-        return None
-    if _first_month(parent) >= _first_month(child):
-        return None
+def _lineage(child: Series, index: Mapping[_Key, Series]) -> list[Series]:
+    """The series, after those that come before it and have anything to add."""
+    parent = _parent(child, index)
+    if not parent:
+        return [child]
+    before = parent.scenario
+    if not parent.usable:
+        return [child.noting(f"its {before} run is unusable: {'; '.join(parent.remarks)}", code="lost_history")]
+    if cause := unlike_cover(child, parent):
+        raise InputError(f"{cause} its {before} run. Give both the same extent and mask")
+    later, earlier = child.values.mean(), parent.values.mean()
+    if child.unit == "kg m-2 s-1" and 0 < _MOST_FOLD * min(later, earlier) < max(later, earlier):
+        raise InputError(f"its mean is {later / earlier:.2g} times its {before} run's. Check the units of both")
+    grids = [each.labels.get("grid") for each in (child, parent)]
+    if all(grids) and grids[0] != grids[1]:
+        child = child.noting(f"is on the grid {grids[0]}, and its {before} run on {grids[1]}")
     if parent.member != child.member:
-        notes.append(f"continues {experiment} {parent.member}, its recorded parent")
+        child = child.noting(f"continues {before} {parent.member}, its recorded parent")
     elif child.parent_member not in (None, child.member):
-        notes.append(f"joined to {experiment} {parent.member}: its recorded parent {child.parent_member} is absent")
-    notes += [f"{experiment}: {note}" for note in parent.notes if note not in child.notes]
-    return parent
+        child = child.noting(f"joined to {before} {parent.member}: its recorded parent {child.parent_member} is absent")
+    own = [note._replace(text=f"{before}: {note.text}") for note in parent.notes if note not in child.notes]
+    return [*_lineage(replace(parent, notes=own), index), child]
 
 
-def _yearly(pieces: list[Segment], season: Sequence[int]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    # Months are joined before they are averaged, because a year or a winter can straddle the join.
-    monthly = all(piece.monthly for piece in pieces)
-    if not monthly:
-        pieces = [_annual(piece, season) for piece in pieces]
-    steps = np.concatenate([piece.steps for piece in pieces])
-    ends = [int(later.steps[0]) if later.steps.size else np.inf for later in pieces[1:]] + [np.inf]
-    kept = np.concatenate([piece.steps < end for piece, end in zip(pieces, ends, strict=True)])
-    values = np.concatenate([piece.values for piece in pieces])
-    if not monthly:
-        return steps[kept], values[kept]
-    days = np.concatenate([piece.days for piece in pieces])
-    return seasonal_means(steps[kept], values[kept], days[kept], season)
+def _parent(child: Series, index: Mapping[_Key, Series]) -> Series | None:
+    """The recorded one, else that of the same label. Never another member's."""
+    if child.scenario in (*HISTORIES, *CONTROLS):
+        return None
+    before = canonical(child.parent_scenario or "")
+    if before not in (*HISTORIES, *SCENARIOS) or before == child.scenario:
+        before = scenario(child.scenario).parent
 
+    def named(name: str) -> Series | None:
+        found = (
+            index.get((child.variable, name, child.model, member or ""))
+            for member in (child.parent_member, child.member)
+        )
+        return next((each for each in found if each and not (each.usable and each.months[0] >= child.months[0])), None)
 
-def _annual(piece: Segment, season: Sequence[int]) -> Segment:
-    if not piece.monthly:
-        return piece
-    years, values = seasonal_means(piece.steps, piece.values, piece.days, season)
-    return replace(piece, monthly=False, steps=years, values=values)
+    # A run that branches from another scenario needs none of it if it starts where the history ends.
+    history = named(scenario(before).parent) if before in SCENARIOS else None
+    if history and history.usable and child.years[0] <= history.years[-1] + 1:
+        branch = named(before)
+        return branch if branch and branch.usable else history
+    return named(before)

@@ -26,6 +26,7 @@ class Provider:
     missing: list[str] = field(default_factory=list)
     incomplete: dict[str, str] = field(default_factory=dict)
     """Columns, and the flag in each that marks a part year."""
+    relative_to: tuple[int, int] | None = None
     last_year: int | None = None
     """The last year that is known to be whole."""
 

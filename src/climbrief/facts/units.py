@@ -8,8 +8,9 @@ from climbrief.facts._rows import rows
 from climbrief.facts.variables import Variable
 
 PERCENT = "%"
-TOTALS = {"m": 1000.0, "kg m-2": 1.0}
-"""The kinds of unit for the rain that fell in one step, and each in kg m-2."""
+DEPTH = {"m": 1000.0, "kg m-2": 1.0}
+"""The kinds of unit that leave open what period the rain fell in, and each in kg m-2."""
+TOTALS = DEPTH | {"kg m-2 a step": 1.0}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from climbrief.facts._rows import rows
+from climbrief.facts.headings import bare
 
 SEA_LEVEL_TERMS = ("zos", "zostoga")
 """The variables whose sum is `sea_level`."""
@@ -26,23 +27,39 @@ class Variable:
     """`atmosphere` has a value in every cell, and `ocean` none on land."""
     least_global_mean: float = -math.inf
     greatest_global_mean: float = math.inf
+    warmest: float = math.inf
+    """The highest mean over a record anywhere, in °C."""
+    fastest: float = math.inf
+    """The fastest change that lasts for decades, in metres a year."""
+    least_range: float = 0.0
+    """The least that a record of decades varies by, in metres."""
+    least_outlier: float = math.inf
+    """A mean that is no further than this from its neighbours is never an outlier. A ratio, if `in_percent`."""
 
 
+_ROWS = rows(__file__)
+_SIZES = [name for name, kind in Variable.__annotations__.items() if kind is float]
 VARIABLES = {
     row["name"]: Variable(
         row["name"],
         row["label"],
         row["unit"],
         row["change"] == "percent",
-        float(row["lowest"]),
-        float(row["highest"]),
-        row["realm"],
-        float(row["least_global_mean"] or "-inf"),
-        float(row["greatest_global_mean"] or "inf"),
+        realm=row["realm"],
+        **{size: float(row[size]) for size in _SIZES if row[size]},
     )
-    for row in rows(__file__)
+    for row in _ROWS
 }
+_HEADINGS = {bare(name): row["name"] for row in _ROWS for name in (row["name"], *row["headings"].split("|")) if name}
 
 
 def variable(name: str) -> Variable:
     return VARIABLES.get(name, Variable(name, name))
+
+
+def variable_called(heading: str) -> str | None:
+    """
+    >>> variable_called("Tave (°C)"), variable_called("value")
+    ('tas', None)
+    """
+    return _HEADINGS.get(bare(heading))

@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 from xml.etree import ElementTree
@@ -23,7 +23,7 @@ from climbrief.files import StrPath, sha256, write_json
 from climbrief.periods import period_label
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.component_checks import EVERY_SCENARIO, KEYS, checked
-from climbrief.sources.readings import InputFile
+from climbrief.sources.series import InputFile
 from climbrief.sources.tabular.cells import is_workbook
 from climbrief.sources.tabular.table import Table, read
 
@@ -55,8 +55,8 @@ def write_components(source: StrPath, target: StrPath, *, synthetic: bool, recor
     file = InputFile(path.name, sha256=sha256(path))
     if _sheets(path):
         version = _version(path)
-        file = replace(file, version=version, citation=_AR6_CITATION.format(version=version))
-    inputs = [] if synthetic else [asdict(file)]
+        file = file._replace(version=version, citation=_AR6_CITATION.format(version=version))
+    inputs = [] if synthetic else [file._asdict()]
     write_json(target, {"inputs": inputs, "notes": [asdict(note) for note in notes], "table": tidy.to_dict("list")})
 
 

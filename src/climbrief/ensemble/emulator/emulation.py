@@ -16,11 +16,11 @@ from climbrief.ensemble.emulator.sampling import extrapolated, sample
 from climbrief.ensemble.emulator.skill import better_method, inflation, skill_table
 from climbrief.ensemble.emulator.weights import Trained, load
 from climbrief.ensemble.screening import by_choice
-from climbrief.ensemble.splicing import Run
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import in_order
 from climbrief.files import StrPath, atomic, write_json
 from climbrief.periods import Span
+from climbrief.sources.series import InputFile, Series
 from climbrief.tables import write_table
 
 
@@ -91,7 +91,7 @@ def _without_excluded(material: Material, request: Request) -> Material:
         (case.scenario, case.model): f"is excluded ({reason})"
         for case in material.cases
         if not case.levels.size
-        and (reason := by_choice(Run("sea_level", case.scenario, case.model, "emulated"), selection).excluded)
+        and (reason := by_choice(Series("sea_level", case.scenario, case.model, "emulated"), selection).excluded)
     }
     cases = [case for case in material.cases if (case.scenario, case.model) not in faults]
     return replace(material, cases=cases, faults=material.faults | faults)
@@ -122,13 +122,16 @@ def write_emulated(
     found += [note for scenario in request.scenarios for note in notes.on_scenario(scenario, material, flagged)]
     inputs = dict.fromkeys(file for driver in drivers for file in driver.inputs)
     table = scores.astype(object).where(scores.notna(), None).to_dict("list")
-    write_json(account, {"notes": [*map(asdict, found)], "inputs": [*map(asdict, inputs)], "table": table})
+    write_json(
+        account,
+        {"notes": [*map(asdict, found)], "inputs": [*map(InputFile._asdict, inputs)], "table": table},
+    )
 
 
 def _write_runs(filled: list[Emulated], real: xr.Dataset, method: str, target: StrPath) -> None:
     members = {f"emulated-{at[0] + 1}-{at[1] + 1}": at for at in np.ndindex(filled[0].runs.shape[:2])}
     runs = [
-        Run("sea_level", each.scenario, each.model, member, each.years, each.runs[at])
+        Series("sea_level", each.scenario, each.model, member, each.years, each.runs[at])
         for each in filled
         for member, at in members.items()
     ]

@@ -11,10 +11,10 @@ import xarray as xr
 from climbrief.arrays import DIMENSIONS, Floats, Mask
 from climbrief.ensemble.emulator.cases import END_OF_HISTORY, Case, Years
 from climbrief.ensemble.screening import by_seam
-from climbrief.ensemble.splicing import Run, splice
+from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, in_order
-from climbrief.sources.readings import InputFile, Reading, load
+from climbrief.sources.series import InputFile, Series, inputs_of, load
 
 FIRST_YEAR = 1900
 _LATEST_FIRST_YEAR = 2005
@@ -27,16 +27,16 @@ FEWEST_FUTURE_YEARS = 10
 
 @dataclass(frozen=True)
 class Driver:
-    runs: list[Run]
+    runs: list[Series]
     grid: tuple[int, int]
     inputs: list[InputFile]
 
     @classmethod
-    def of(cls, reading: Reading, grid: tuple[int, int] = (1, 1)) -> "Driver":
-        units = {segment.unit for segment in reading.segments if segment.steps.size and not segment.excluded}
+    def of(cls, reading: list[Series], grid: tuple[int, int] = (1, 1)) -> "Driver":
+        units = {series.unit for series in reading if series.usable}
         if len(units) > 1:
             raise InputError(f"emulator.drivers: one driver comes in {' and '.join(sorted(units))}. Give it one unit.")
-        return cls([run for run in splice(reading.segments) if run.scenario not in CONTROLS], grid, reading.inputs)
+        return cls([run for run in splice(reading) if run.scenario not in CONTROLS], grid, inputs_of(reading))
 
     def mean(self, values: Floats) -> Floats:
         """Over the globe, by year."""
@@ -104,14 +104,14 @@ def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Material:
     return Material(cases, faults, set(members))
 
 
-def _by_case(driver: Driver) -> dict[tuple[str, str], list[Run]]:
+def _by_case(driver: Driver) -> dict[tuple[str, str], list[Series]]:
     runs = defaultdict(list)
     for run in driver.runs:
         runs[run.scenario, run.model.lower()].append(run)
     return dict(runs)
 
 
-def _years(indexed: list[dict[tuple[str, str], list[Run]]], real: set[tuple[str, str]], last: int) -> Years:
+def _years(indexed: list[dict[tuple[str, str], list[Series]]], real: set[tuple[str, str]], last: int) -> Years:
     """From `FIRST_YEAR`, or as early as most of the runs to learn from allow, for as long as any goes on."""
     first = FIRST_YEAR
     for number, runs in enumerate(indexed, start=1):
@@ -143,7 +143,7 @@ def _examples(runs: Sequence[tuple[str, ...]]) -> str:
     )
 
 
-def _changes(runs: list[Run], wanted: list[str], driver: Driver, years: Years) -> Floats:
+def _changes(runs: list[Series], wanted: list[str], driver: Driver, years: Years) -> Floats:
     """By year and cell, the mean change over the members that have sea level, or failing those over all."""
     usable, fault = {}, _Unusable("has no drivers")
     for run in runs:
@@ -160,7 +160,7 @@ def _changes(runs: list[Run], wanted: list[str], driver: Driver, years: Years) -
     return mean
 
 
-def _change(run: Run, driver: Driver, years: Years) -> Floats:
+def _change(run: Series, driver: Driver, years: Years) -> Floats:
     """From the first years, for as long as the run goes on without a long gap."""
     if not run.excluded and not run.years.size:
         raise _Unusable("has drivers without a whole year")

@@ -1,8 +1,5 @@
 """Folders of gridded model output to regional series.
 
 `listing` and `passes` run while the Snakefile is read, and know files by name. Each job then runs `ingest` on one
-model: `headers` identify its files, `choice` picks among copies, `reduction` averages each, and `merging` joins them.
+model: `headers` identify its files, `choice` picks among copies, `reduction` averages each, and `rules` join them.
 """
-
-ANNUAL_ONLY = "annual means only"
-"""The note on a segment that cannot give a season."""

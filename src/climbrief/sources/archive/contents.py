@@ -9,9 +9,8 @@ import numpy as np
 
 from climbrief.errors import InputError
 from climbrief.facts.headings import means
-from climbrief.facts.magnitudes import variable_called
 from climbrief.facts.scenarios import HISTORIES, SCENARIOS
-from climbrief.facts.variables import VARIABLES
+from climbrief.facts.variables import VARIABLES, variable_called
 from climbrief.sources.archive.names import (
     DOMAIN,
     FIXED_FIELDS,

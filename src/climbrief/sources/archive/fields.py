@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from math import prod
 from typing import Any
 
@@ -19,7 +20,7 @@ from h5py import h5d, h5z
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
-from climbrief.sources.archive.netcdf import Dataset, HdfVariable, Layer, Variable, with_library
+from climbrief.sources.archive.netcdf import Dataset, HdfVariable, Layer, Variable, filters_of, with_library
 
 LARGEST_CHUNK = 128 * 2**20
 _BLOCK = 2**19
@@ -36,20 +37,26 @@ def _keep_freed_memory() -> None:
     np.empty(30 * 2**20, np.uint8)
 
 
+class _DamagedChunk(Exception):
+    pass
+
+
 class Field(ABC):
     def __init__(self, variable: Variable, time_axis: int) -> None:
         self.steps = variable.shape[time_axis]
         self.shape = variable.shape[:time_axis] + variable.shape[time_axis + 1 :]
         self.size = prod(self.shape)
-        self.dtype = variable.dtype.newbyteorder("=")
+        self.dtype = variable.kind
         self.depth = 1
         """The steps in a chunk."""
+        self.damaged = np.zeros(self.steps, bool)
+        """The steps that could not be read, so far. They come as zeros."""
 
     @abstractmethod
     def _reader(self, cells: Cells) -> Callable[[int, int], NDArray[Any]]: ...
 
     def step(self, index: int) -> NDArray[Any]:
-        values: NDArray[Any] = self._reader(None)(index, index + 1)[0]
+        values: NDArray[Any] = self._read(self._reader(None), index, index + 1, self.size)[0]
         return values
 
     def blocks(self, cells: Cells = None, *, least_steps: int = 1) -> Iterator[NDArray[Any]]:
@@ -60,7 +67,17 @@ class Field(ABC):
         length = -(-max(_BLOCK // step_bytes, least_steps) // self.depth) * self.depth
         length = min(length, max(_LARGEST_BLOCK // step_bytes, 1))
         for start in range(0, self.steps, length):
-            yield read(start, min(start + length, self.steps))
+            yield self._read(read, start, min(start + length, self.steps), self.size if cells is None else cells.size)
+
+    def _read(self, read: Callable[[int, int], NDArray[Any]], start: int, stop: int, width: int) -> NDArray[Any]:
+        try:
+            return read(start, stop)
+        except (_DamagedChunk, RuntimeError):
+            cuts = [start, *range(start - start % self.depth + self.depth, stop, self.depth), stop]
+        if len(cuts) > 2:
+            return np.concatenate([self._read(read, *chunk, width) for chunk in pairwise(cuts)])
+        self.damaged[start:stop] = True
+        return np.zeros((stop - start, width), self.dtype)
 
     def _cells_held(self, cells: Cells) -> int:
         return self.size if cells is None else cells.size
@@ -69,25 +86,26 @@ class Field(ABC):
 class LibraryField(Field):
     def __init__(self, variable: Variable, time_axis: int, stored: Any) -> None:
         super().__init__(variable, time_axis)
-        self.stored, self.time_axis = stored, time_axis
-        self.layers: list[Layer] = []
-        while isinstance(variable, Layer):
-            self.layers, variable = [*self.layers, variable], variable.whole
+        self.variable, self.stored, self.time_axis = variable, stored, time_axis
         if isinstance(chunk := stored.chunking(), list):
-            for layer in reversed(self.layers):
-                del chunk[layer.axis]
-            self.depth = chunk[time_axis]
+            sizes = dict(zip(stored.dimensions, chunk, strict=True))
+            self.depth = int(sizes.get(variable.dimensions[time_axis]) or chunk[time_axis])
+
+    def _slice(self, variable: Variable, index: tuple[slice | int, ...]) -> NDArray[Any]:
+        if not isinstance(variable, Layer):
+            return np.asarray(self.stored[index])
+        within = [(*index[: variable.axis], position, *index[variable.axis :]) for position in variable.positions]
+        return variable.first_present([self._slice(variable.whole, each) for each in within])
 
     def _cells_held(self, cells: Cells) -> int:
         return self.size
 
     def _reader(self, cells: Cells) -> Callable[[int, int], NDArray[Any]]:
         def read(start: int, stop: int) -> NDArray[Any]:
-            index: list[slice | int] = [slice(None)] * (1 + len(self.shape))
-            index[self.time_axis] = slice(start, stop)
-            for layer in self.layers:
-                index.insert(layer.axis, layer.position)
-            values = self.stored[tuple(index)]
+            index = [
+                slice(start, stop) if axis == self.time_axis else slice(None) for axis in range(1 + len(self.shape))
+            ]
+            values = self._slice(self.variable, tuple(index))
             flat = np.moveaxis(values, self.time_axis, 0).reshape(stop - start, self.size)
             return np.ascontiguousarray(flat if cells is None else flat.take(cells, axis=1), self.dtype)
 
@@ -113,13 +131,13 @@ class ChunkedField(Field):
         self.chunks, self.descriptor, self.stored_type = chunks, variable.file.get_vfd_handle(), variable.dtype
         self.depth, *self.tile_shape = layout.get_chunk()
         self.tile_size = prod(self.tile_shape)
-        filters = _filters(layout)
+        filters = filters_of(layout)
         self.deflated, self.shuffled = h5z.FILTER_DEFLATE in filters, h5z.FILTER_SHUFFLE in filters
         # A Fletcher checksum is four more bytes, inside the deflated stream or after it. The stream has its own.
         summed = h5z.FILTER_FLETCHER32 in filters
         self.trailer = 4 * (summed and filters[-1] == h5z.FILTER_FLETCHER32)
         self.length = self.depth * self.tile_size * self.dtype.itemsize + 4 * summed - self.trailer
-        self.fill = np.zeros(1, self.dtype)
+        self.fill = np.zeros(1, variable.dtype.newbyteorder("="))
         if layout.fill_value_defined():
             layout.get_fill_value(self.fill)
 
@@ -167,9 +185,9 @@ class ChunkedField(Field):
         try:
             data = deflate.zlib_decompress(data, self.length) if self.deflated else data
         except deflate.DeflateError:
-            raise OSError("a chunk fails its checksum") from None
+            raise _DamagedChunk from None
         if len(data) != self.length:
-            raise OSError("a chunk has the wrong length")
+            raise _DamagedChunk
         return data
 
 
@@ -182,10 +200,6 @@ def _unshuffle(planes: NDArray[Any]) -> NDArray[Any]:
     joined <<= 4 * width
     joined |= _unshuffle(planes[: width // 2])
     return joined
-
-
-def _filters(layout: Any) -> list[int]:
-    return [layout.get_filter(position)[0] for position in range(layout.get_nfilters())]
 
 
 def _chunked(variable: Variable, time_axis: int) -> ChunkedField | None:
@@ -202,7 +216,7 @@ def _chunked(variable: Variable, time_axis: int) -> ChunkedField | None:
     deflated, shuffled, summed = h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE, h5z.FILTER_FLETCHER32
     cores = ([deflated], [shuffled, deflated])
     known = [[], [shuffled], *cores, *([summed, *core] for core in cores), *([*core, summed] for core in cores)]
-    if time_axis or _filters(layout) not in known or variable.file.get_create_plist().get_userblock():
+    if time_axis or filters_of(layout) not in known or variable.file.get_create_plist().get_userblock():
         return None
     found: list[Any] = []
     variable.stored.chunk_iter(found.append)

@@ -12,7 +12,7 @@ from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import MEMBER, Name, experiment_of, plain_variable
 from climbrief.sources.archive.netcdf import Dataset, opened
 from climbrief.sources.archive.time_axis import dates_as_named
-from climbrief.sources.calendars import Dates
+from climbrief.sources.rules.stamps import Dates
 
 
 @dataclass

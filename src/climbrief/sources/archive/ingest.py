@@ -3,41 +3,43 @@
 import json
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from climbrief.errors import InputError, RegionError
-from climbrief.facts.variables import variable
 from climbrief.files import StrPath
 from climbrief.sources.archive.choice import (
     Copy,
 )
 from climbrief.sources.archive.contents import main_variable
-from climbrief.sources.archive.headers import Header, Lineage
-from climbrief.sources.archive.joins import LEAST_COVER, Outcome, check_joins
+from climbrief.sources.archive.headers import Header
 from climbrief.sources.archive.listing import NAMELESS, UNIDENTIFIED, Entry, list_archive, terms_of
-from climbrief.sources.archive.merging import Piece, merge
 from climbrief.sources.archive.names import FIXED_FIELDS, Name
 from climbrief.sources.archive.netcdf import opened
-from climbrief.sources.archive.reduction import Reduced, reduce_file
-from climbrief.sources.archive.request import PLAN, Policy, Request
+from climbrief.sources.archive.reduction import reduce_file
+from climbrief.sources.archive.request import PLAN, Place, Policy, Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
+from climbrief.sources.archive.time_axis import read_dates, time_of
 from climbrief.sources.archive.weights import Geography
-from climbrief.sources.readings import InputFile, Reading, Segment, save
+from climbrief.sources.rules.joining import join
+from climbrief.sources.rules.values import Wanted
+from climbrief.sources.series import InputFile, Series, save
 
 _SECONDS_BETWEEN_REPORTS = 15
+PASSED_OVER = "not among the study's models and members"
 
 
-def segment_of(run: Run) -> Segment:
-    name = run.name
-    segment = Segment(name.variable, name.experiment, name.model, name.member)
-    segment.parent_experiment, segment.parent_member = run.lineage.parent_experiment, run.lineage.parent_member
-    return segment
+def series_for(run: Run, excluded: str | None = None) -> Series:
+    """One that has the run's labels, and no values yet."""
+    name, lineage = run.name, run.lineage
+    series = Series(name.variable, name.experiment, name.model, name.member, excluded=excluded)
+    return replace(series, parent_scenario=lineage.parent_experiment, parent_member=lineage.parent_member)
 
 
-def passed_over(run: Run) -> Segment:
-    return replace(segment_of(run), excluded="not among the study's models and members")
+def wanted_by(request: Request, variable: str) -> Wanted:
+    return Wanted(variable, request.units, tuple(request.missing), tuple(request.season or ()), absolute=True)
 
 
 class Progress:
@@ -64,19 +66,26 @@ def run_pass(name: str, model: str, targets: Sequence[str]) -> None:
         save(reading, target)
 
 
-def read_archive(archive: StrPath, request: Request, policy: Policy | None = None) -> Reading:
+def read_archive(archive: StrPath, request: Request, policy: Policy | None = None) -> list[Series]:
     """Every model of an archive, for one request."""
-    whole = Reading()
-    for entries in list_archive(Path(archive), [request.variable]).by_model(request.variable).values():
-        [reading] = read_model(entries, [request], policy or Policy())
-        whole.segments += reading.segments
-        whole.inputs += reading.inputs
-    return whole
+    models = list_archive(Path(archive), [request.variable]).by_model(request.variable).values()
+    return [series for entries in models for series in read_model(entries, [request], policy or Policy())[0]]
 
 
-def read_model(entries: list[Entry], requests: Sequence[Request], policy: Policy) -> list[Reading]:
+def read_maps(path: StrPath, name: str, wanted: Wanted, region: Place, time: str) -> Series:
+    """One file of observations, as a model's would be read."""
+    with opened(str(path)) as dataset:
+        axis, request = dataset[time], Request(wanted.variable, region, corrected=True)
+        dates = read_dates(dataset, axis)
+        [found] = reduce_file(dataset, dataset[name], axis.dimensions[0], dates, wanted, [request], Geography())
+    if isinstance(found, InputError):
+        raise found
+    return found
+
+
+def read_model(entries: list[Entry], requests: Sequence[Request], policy: Policy) -> list[list[Series]]:
     check_outlines(requests)
-    outcomes = [[Outcome(stub) for stub in unidentified(entries, request)] for request in requests]
+    readings = [unidentified(entries, request) for request in requests]
     runs = find_runs(entries, requests, policy)
     wanted = [runs_for(request, runs) for request in requests]
     geography = Geography([entry for entry in entries if entry.name.variable in FIXED_FIELDS])
@@ -84,16 +93,16 @@ def read_model(entries: list[Entry], requests: Sequence[Request], policy: Policy
     size = sum(header.entry.size for run in chosen for header in run.copies[0].files)
     progress = Progress(f"Reading {runs[0].name.model if runs else ''}", size)
     for run in runs:
-        askers = [index for index, each in enumerate(wanted) if each.get(run)]
-        results = _read_run(run, [requests[index] for index in askers], geography, progress)
-        for index, outcome in zip(askers, results, strict=True):
-            outcomes[index].append(outcome)
-        for own, each in zip(outcomes, wanted, strict=True):
-            if each.get(run) is False:
-                own.append(Outcome(passed_over(run)))
-    for own in outcomes:
-        check_joins(own)
-    return [Reading([each.segment for each in own], [file for each in own for file in each.inputs]) for own in outcomes]
+        askers: dict[Wanted, dict[int, Request]] = defaultdict(dict)
+        for index, request in enumerate(requests):
+            if wanted[index].get(run):
+                askers[wanted_by(request, run.name.variable)][index] = request
+            elif run in wanted[index]:
+                readings[index].append(series_for(run, PASSED_OVER))
+        for alike, asked in askers.items():
+            for index, series in _read_run(run, alike, asked, geography, progress).items():
+                readings[index].append(series)
+    return readings
 
 
 def check_outlines(requests: Sequence[Request]) -> None:
@@ -105,69 +114,66 @@ def check_outlines(requests: Sequence[Request]) -> None:
             outline_of(request.region)
 
 
-def unidentified(entries: list[Entry], request: Request) -> list[Segment]:
+def unidentified(entries: list[Entry], request: Request) -> list[Series]:
     cause = f"this file or folder {NAMELESS}"
     return [
-        Segment(terms_of(request.variable)[0], entry.name.experiment, entry.name.model, "unknown", excluded=cause)
+        Series(terms_of(request.variable)[0], entry.name.experiment, entry.name.model, "unknown", excluded=cause)
         for entry in entries
         if entry.name.variable == UNIDENTIFIED
     ]
 
 
-def _read_run(run: Run, requests: list[Request], geography: Geography, progress: Progress) -> list[Outcome]:
+def _read_run(
+    run: Run, wanted: Wanted, requests: dict[int, Request], geography: Geography, progress: Progress
+) -> dict[int, Series]:
     """For each request, from the first copy that can serve it."""
-    results: dict[int, Outcome] = {}
+    results: dict[int, Series] = {}
     for copy in run.copies:
-        waiting = [index for index in range(len(requests)) if index not in results or results[index].segment.excluded]
-        outcomes = _read_copy(run, copy, [requests[index] for index in waiting], geography, progress) if waiting else []
-        for index, outcome in zip(waiting, outcomes, strict=True):
-            if index not in results or not outcome.segment.excluded:
-                results[index] = outcome
-    return [results[index] for index in range(len(requests))]
+        waiting = {index: each for index, each in requests.items() if index not in results or results[index].excluded}
+        files = copy.files if waiting and not copy.excluded else []
+        reduced = [_reduce(header, wanted, list(waiting.values()), geography, progress) for header in files]
+        for position, index in enumerate(waiting):
+            series = _joined(run, copy, [each[position] for each in reduced])
+            if index not in results or not series.excluded:
+                results[index] = series
+    return results
 
 
-def _record(header: Header, lineage: Lineage) -> InputFile:
-    return InputFile(header.file_name, header.entry.version or None, header.tracking_id or None, None, lineage.citation)
-
-
-def _read_copy(
-    run: Run, copy: Copy, requests: list[Request], geography: Geography, progress: Progress
-) -> Iterator[Outcome]:
-    files = [] if copy.excluded else copy.files
-    reductions = [_reduce(header, requests, geography, progress) for header in files]
-    for index in range(len(requests)):
-        segment = replace(segment_of(run), notes=[*copy.notes, *(note for header in files for note in header.notes)])
-        pieces: list[Piece] = []
-        faults: dict[str, list[str]] = {}
-        for header, reduction in zip(files, reductions, strict=True):
-            if isinstance(reduced := reduction[index], InputError):
-                faults.setdefault(str(reduced), []).append(header.file_name)
-            elif header.dates:
-                pieces.append(Piece(header.file_name, header.dates, reduced))
-        failures = [f"{names[0]}{' and others' * (len(names) > 1)}: {fault}" for fault, names in faults.items()]
+def _joined(run: Run, copy: Copy, reduced: list[Series | InputError]) -> Series:
+    labelled, pieces, faults = series_for(run), [], defaultdict(list)
+    for header, found in zip(copy.files, reduced, strict=False):
+        if isinstance(found, InputError):
+            faults[str(found)].append(header.file_name)
+        else:
+            version, tracking_id = header.entry.version or None, header.tracking_id or None
+            found.inputs = [InputFile(header.file_name, version, tracking_id, None, run.lineage.citation)]
+            pieces.append(found.noting(*header.notes))
+    failures = [f"{names[0]}{' and others' * (len(names) > 1)}: {fault}" for fault, names in faults.items()]
+    try:
         if not pieces:
             # A fault of the request is the same for every model, and no file is to blame.
-            causes = list({str(each[index]): 0 for each in reductions if isinstance(each[index], RegionError)})
-            yield Outcome(replace(segment, excluded=copy.excluded or "; ".join(causes or failures)))
-            continue
-        segment.notes += failures
-        steady = variable(run.name.variable).realm == "atmosphere"
-        try:
-            cover = merge(segment, pieces, least_cover=LEAST_COVER if steady else 0.5, steady=steady)
-        except InputError as fault:
-            yield Outcome(replace(segment, excluded=str(fault)))
-        else:
-            inputs = [_record(header, run.lineage) for header in files]
-            yield Outcome(segment, inputs, files[0].name.grid, pieces[0].reduced.grid, cover)
+            causes = dict.fromkeys(str(fault) for fault in reduced if isinstance(fault, RegionError))
+            raise InputError(copy.excluded or "; ".join(causes or failures))
+        series = join(pieces)
+    except InputError as fault:
+        return replace(labelled.noting(*copy.notes), excluded=str(fault))
+    labels = {
+        name: getattr(labelled, name) for name in ("scenario", "model", "member", "parent_scenario", "parent_member")
+    }
+    series = replace(series, **labels, labels=series.labels | {"grid": copy.files[0].name.grid})
+    return series.noting(*copy.notes, *failures)
 
 
 def _reduce(
-    header: Header, requests: list[Request], geography: Geography, progress: Progress
-) -> list[Reduced | InputError]:
-    name = header.name.variable
+    header: Header, wanted: Wanted, requests: list[Request], geography: Geography, progress: Progress
+) -> list[Series | InputError]:
+    assert header.dates, "a file without them has a fault, and is in no copy"
     try:
         with opened(header.entry.path) as dataset:
-            return reduce_file(dataset, main_variable(dataset, header.name), variable(name), requests, geography)
+            stored = main_variable(dataset, header.name)
+            return reduce_file(
+                dataset, stored, time_of(dataset, stored).name, header.dates, wanted, requests, geography
+            )
     except InputError as fault:
         return [fault] * len(requests)
     finally:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,39 +11,13 @@ from numpy.typing import NDArray
 from climbrief.arrays import Floats, Mask
 from climbrief.sources.archive.fields import Field
 from climbrief.sources.archive.weights import Weights
+from climbrief.sources.rules.missing import HUGE, Limits
+from climbrief.sources.series import Steps
 
-_HUGE = 1e19
-_SENTINELS = (-999, -999.9, -999.99, -9999, -9999.9, -99999, -1e10)
+_MOST_ROUNDS, _CLOSE_ENOUGH = 12, 1e-3
 _VALUES_AT_ONCE = 2**17
 _WORTH_GATHERING = 0.3
 """Above this share of the grid, it is quicker to unshuffle every cell than to pick some out first."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What stored values mean, before they are unpacked."""
-
-    fills: Sequence[float] = ()
-    lowest: float = -np.inf
-    highest: float = np.inf
-    round_off: float = 0
-    """How far below `lowest` a value is raised to it, and not taken for garbage."""
-
-    def present(self, values: NDArray[Any]) -> Mask:
-        found: Mask = np.abs(values) < _HUGE
-        for fill in self._codes(values.dtype):
-            found &= values != fill
-        return found
-
-    def sound(self, least: np.number[Any], most: np.number[Any]) -> bool:
-        """Whether all values between these are plausible, and none of them stands for a missing one."""
-        plausible = max(self.lowest, -_HUGE) <= least and most <= min(self.highest, _HUGE)
-        return bool(plausible) and not any(least <= code <= most for code in self._codes(least.dtype))
-
-    def _codes(self, dtype: np.dtype[Any]) -> list[Any]:
-        """Declared fill values, and the usual undeclared ones. Huge ones need no listing."""
-        codes = [code for code in (*self.fills, *(_SENTINELS if dtype.kind == "f" else ())) if abs(code) < _HUGE]
-        return [dtype.type(code) for code in codes] if dtype.kind == "f" else codes
 
 
 @dataclass
@@ -51,7 +26,10 @@ class Means:
     """By step, or by step and coarse cell. NaN where nothing was present."""
     covered: Floats
     """The share of the region's weight that had values."""
-    implausible: Mask
+    impossible: Mask
+    ever: Mask
+    always: Mask
+    """The cells that had a value at some step, and those that had one at every step which had any."""
     clipped: bool = False
 
 
@@ -65,7 +43,8 @@ class _Accumulator:
         if weights.rows is not None:
             self.filled, self.starts = np.unique(weights.rows, return_index=True)
         shape = (field.steps,) if weights.rows is None else (field.steps, weights.row_count)
-        self.means = Means(np.zeros(shape), np.ones(field.steps), np.zeros(field.steps, bool))
+        none = np.zeros(positions.size, bool)
+        self.means = Means(np.zeros(shape), np.ones(field.steps), np.zeros(field.steps, bool), none, ~none)
 
     def add(self, block: NDArray[Any], start: int, *, sound: bool) -> None:
         length = max(_VALUES_AT_ONCE // self.weights.cells.size, 1)
@@ -74,7 +53,7 @@ class _Accumulator:
             values = values if self.positions is None else values.take(self.positions, axis=1, mode="clip")
             steps = slice(start + first, start + first + len(values))
             if sound:
-                self.means.values[steps] = self._sum(values)
+                self.means.values[steps], self.means.ever[:] = self._sum(values), True
             else:
                 self._add_with_care(values, steps)
 
@@ -89,14 +68,13 @@ class _Accumulator:
 
     def _add_with_care(self, values: NDArray[Any], steps: slice) -> None:
         limits, means = self.limits, self.means
-        present = np.abs(values) < _HUGE
+        present = np.abs(values) < HUGE
         known = np.where(present, values, 0)
         # Land alone, as in every step of an ocean field, needs no more than this.
         if not limits.sound(np.fmin.reduce(values, axis=None), known.max()):
             present = limits.present(values)
-            outside = present & ((values < limits.lowest - limits.round_off) | (values > limits.highest))
-            means.implausible[steps] = outside.any(axis=1)
-            if limits.round_off and (low := present & ~outside & (values < limits.lowest)).any():
+            means.impossible[steps] = (present & limits.impossible(values)).any(axis=1)
+            if limits.round_off and (low := present & (values < limits.lowest) & ~means.impossible[steps, None]).any():
                 means.clipped, values = True, np.where(low, limits.lowest, values)
             known = np.where(present, values, 0)
         covered = self._covered(present)
@@ -111,6 +89,8 @@ class _Accumulator:
         if self.last_mask is None or not np.array_equal(present, self.last_mask):
             self.last_mask, self.last_covered = present, self._sum(present)
             self.last_covered[present.all(axis=1)] = 1
+            self.means.ever |= present.any(axis=0)
+            self.means.always &= present[present.any(axis=1)].all(axis=0)
         return self.last_covered
 
 
@@ -124,8 +104,35 @@ def weighted_means(field: Field, regions: Sequence[Weights], limits: Limits) -> 
     start = 0
     # Each region has a fixed cost for each block, so many regions want longer ones.
     for block in field.blocks(read, least_steps=len(regions) // 2 + 1):
-        sound = limits.sound(block.min(), block.max())
-        for accumulator in accumulators:
-            accumulator.add(block, start, sound=sound)
+        sound, damaged = limits.sound(block.min(), block.max()), field.damaged[start : start + len(block)]
+        parts = {at: block[at : at + 1] for at in np.flatnonzero(~damaged).tolist()} if damaged.any() else {0: block}
+        for accumulator, (at, part) in product(accumulators, parts.items()):
+            accumulator.add(part, start + at, sound=sound)
         start += len(block)
     return [accumulator.means for accumulator in accumulators]
+
+
+def despite_gaps(field: Field, weights: Weights, limits: Limits, means: Means, month: Steps, usable: Mask) -> Floats:
+    """The means with each cell's own climatology taken out first, so that a missing cell cannot move them.
+
+    A value is taken for its step's mean plus its cell's offset in that calendar `month`, and the two are fitted in
+    turn. A plain climatology would be too warm in a cell whose record begins late.
+    """
+    level, offsets = means.values.copy(), np.zeros((month.max() + 1, weights.cells.size))
+    for round_ in range(_MOST_ROUNDS):
+        sums, counts, start, before = np.zeros_like(offsets), np.zeros_like(offsets), 0, level.copy()
+        for block in field.blocks(weights.cells):
+            steps = start + np.flatnonzero(usable[start : start + len(block)])
+            values, start = block[steps - start], start + len(block)
+            for step, row, present in zip(steps, values, limits.present(values), strict=True):
+                level[step] = np.where(present, row - offsets[month[step]], 0) @ weights.values / means.covered[step]
+                sums[month[step]] += np.where(present, row - level[step], 0)
+                counts[month[step]] += present
+        if (
+            round_
+            and np.abs(level - before)[usable].max() <= _CLOSE_ENOUGH * np.abs(level - means.values)[usable].max()
+        ):
+            break
+        offsets, held = sums / np.maximum(counts, 1), (counts > 0) * weights.values
+        offsets -= (np.vecdot(offsets, held) / np.maximum(held.sum(axis=1), 1e-300))[:, None]
+    return level.clip(min=limits.lowest)

@@ -5,24 +5,28 @@ attribute, as netCDF4 does on opening, would cost as much as reading the field.
 """
 
 import os
+import struct
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
+from climbrief.sources.rules.missing import HUGE, Limits, declared_codes
 
 # Cluster file systems deny locks, and the library reads this as it loads.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
-from h5py import h5a, h5d, h5f, h5i, h5o, h5p, h5r, h5s, h5t
+from h5py import h5a, h5d, h5f, h5i, h5o, h5p, h5r, h5s, h5t, h5z
 
 _DEFAULT_FILLS = {"i1": -127, "i2": -32767, "u2": 65535, "i4": -2147483647, "u4": 4294967295}
+_CLASSIC_WIDTHS = dict(enumerate((1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8), start=1))
+BUILT_IN_FILTERS = {h5z.FILTER_DEFLATE, h5z.FILTER_SHUFFLE, h5z.FILTER_FLETCHER32}
 _CLOSING = h5p.create(h5p.FILE_ACCESS)
 _CLOSING.set_fclose_degree(h5f.CLOSE_STRONG)
 
@@ -39,7 +43,7 @@ class Described(ABC):
             if isinstance(value, np.ndarray):
                 value = value.flat[0] if value.size else None
             if value is not None:
-                return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip("\0 ")
+                return _text(value)
         return ""
 
     def numbers(self, name: str) -> list[float]:
@@ -61,29 +65,72 @@ class Variable(Described):
         """All the values as they are stored."""
 
     @cached_property
-    def fills(self) -> list[float]:
-        declared = self.numbers("_FillValue") or [_DEFAULT_FILLS.get(self.dtype.str[1:], np.nan)]
-        return [fill for fill in (*declared, *self.numbers("missing_value")) if np.isfinite(fill)]
+    def kind(self) -> np.dtype[Any]:
+        """That of the stored numbers. Classic files have only signed integers, and mark those meant otherwise."""
+        meant = {"true": "u", "false": "i"}.get(self.text("_Unsigned").lower()) if self.dtype.kind in "iu" else None
+        return np.dtype(f"{meant or self.dtype.kind}{self.dtype.itemsize}")
 
     @cached_property
     def packing(self) -> tuple[float, float]:
         """Scale and offset."""
         return (self.numbers("scale_factor") or [1.0])[0], (self.numbers("add_offset") or [0.0])[0]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float64]:
-        """All the values, unpacked, with NaN for missing ones. For coordinates and fixed fields."""
-        values = self.raw().astype(np.float64, copy=False)
-        values[np.isin(values, self.fills) | (values > 1e19) | (values < -1e19)] = np.nan
+    def packed(self, values: Iterable[float]) -> NDArray[np.float64]:
+        return (np.array(list(values), np.float64) - self.packing[1]) / self.packing[0]
+
+    def limits(self, missing: Iterable[str] = ()) -> Limits:
+        """Which stored numbers stand for none. A user's code may be as it is stored, or as other tools show it."""
+
+        def stored(name: str) -> list[float]:
+            given = self.attribute(name)
+            if given is not None and np.asarray(given).dtype == self.dtype.newbyteorder("="):
+                return list(map(float, np.ravel(given).view(self.kind)))
+            return self.numbers(name)
+
+        def valid(name: str) -> list[float]:
+            # CF wants these packed, but some files give them in the type and the unit of the unpacked values.
+            unpacked = self.kind.kind != "f" and np.asarray(self.attribute(name)).dtype.kind == "f"
+            return self.packed(self.numbers(name)).tolist() if unpacked else stored(name)
+
+        declared = declared_codes(missing)
+        fills = stored("_FillValue") or [_DEFAULT_FILLS.get(self.kind.str[1:], np.nan)]
+        shown = self.packed(declared) if self.kind.kind == "f" else self.packed(declared).round()
+        ends = sorted(valid("valid_range")) or [-HUGE, HUGE]
+        lowest, highest = max([-HUGE, ends[0], *valid("valid_min")]), min([HUGE, ends[-1], *valid("valid_max")])
+        return Limits(np.array([*fills, *stored("missing_value"), *declared, *shown]), (lowest, highest))
+
+    def values(self, limits: Limits) -> NDArray[np.float64]:
+        """All of them, unpacked, with NaN for missing ones."""
+        stored = self.raw().astype(self.kind, copy=False)
+        values = stored.astype(np.float64, copy=False)
+        values[~limits.present(stored)] = np.nan
         values *= self.packing[0]
         values += self.packing[1]
         return values
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float64]:
+        """For coordinates and fixed fields, whose valid range is often stale: tools shift longitudes and keep it."""
+        return self.values(Limits(self.limits().codes))
+
+    def texts(self) -> NDArray[np.object_]:
+        """As labels."""
+        if self.dtype.kind in "fiu":
+            return np.array([f"{value:.12g}" for value in np.ravel(self)], dtype=object)
+        cells = self.raw()
+        if cells.dtype == "S1" and cells.ndim:
+            cells = np.ascontiguousarray(cells).view(f"S{cells.shape[-1]}")
+        return np.array([_text(cell) for cell in cells.ravel()], dtype=object)
+
+
+def _text(value: object) -> str:
+    return (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip("\0 ")
+
 
 class Layer(Variable):
-    """A variable at one position along a dimension, such as one model of several."""
+    """A variable at one position along a dimension, such as one model of several; or at the first with a value."""
 
-    def __init__(self, whole: Variable, dimension: str, position: int) -> None:
-        self.whole, self.axis, self.position = whole, whole.dimensions.index(dimension), position
+    def __init__(self, whole: Variable, dimension: str, *positions: int) -> None:
+        self.whole, self.axis, self.positions = whole, whole.dimensions.index(dimension), list(positions)
         self.name, self.dtype = whole.name, whole.dtype
         self.shape = whole.shape[: self.axis] + whole.shape[self.axis + 1 :]
 
@@ -94,8 +141,21 @@ class Layer(Variable):
     def dimensions(self) -> tuple[str, ...]:
         return self.whole.dimensions[: self.axis] + self.whole.dimensions[self.axis + 1 :]
 
+    def first_present(self, layers: list[NDArray[Any]]) -> NDArray[Any]:
+        values, limits = layers[0], self.limits()
+        for layer in layers[1:]:
+            values = np.where(limits.present(values.astype(self.kind)), values, layer)
+        return values
+
     def raw(self) -> NDArray[Any]:
-        return np.asarray(self.whole.raw().take(self.position, self.axis))
+        return self.first_present(list(np.moveaxis(self.whole.raw(), self.axis, 0)[self.positions]))
+
+
+def final_values(dataset: "Dataset", variable: Variable) -> Variable:
+    """ERA5 keeps its preliminary months under another `expver` than the final ones, which have the lowest."""
+    if "expver" not in variable.dimensions or not (versions := dataset.get("expver")):
+        return variable
+    return Layer(variable, "expver", *np.argsort(versions.texts()).tolist())
 
 
 class Dataset(Described):
@@ -106,6 +166,11 @@ class Dataset(Described):
 
     @abstractmethod
     def get(self, name: str) -> Variable | None: ...
+
+    def __getitem__(self, name: str) -> Variable:
+        if not (found := self.get(name)):
+            raise InputError(f"it holds no variable '{name}'.")
+        return found
 
 
 def _hdf_attribute(owner: Any, name: str) -> Any:
@@ -124,6 +189,10 @@ def _hdf_attribute(owner: Any, name: str) -> Any:
     value = np.empty(shape, kind.dtype)
     attribute.read(value)
     return value
+
+
+def filters_of(layout: Any) -> list[int]:
+    return [layout.get_filter(position)[0] for position in range(layout.get_nfilters())]
 
 
 class HdfVariable(Variable):
@@ -147,6 +216,9 @@ class HdfVariable(Variable):
         return self._dimensions
 
     def raw(self) -> NDArray[Any]:
+        if not BUILT_IN_FILTERS.issuperset(filters_of(self.stored.get_create_plist())):
+            with with_library(os.fsdecode(self.file.name)) as library:
+                return np.asarray(library.file[self.name][...])
         values = np.empty(self.shape, self.dtype)
         self.stored.read(h5s.ALL, h5s.ALL, values)
         return values
@@ -191,10 +263,10 @@ class LibraryVariable(Variable):
 class LibraryDataset(Dataset):
     def __init__(self, path: str, file: Any) -> None:
         self.path, self.file = path, file
-        self._attributes = set(file.ncattrs())
+        self.attribute_names: list[str] = file.ncattrs()
 
     def attribute(self, name: str) -> Any:
-        return self.file.getncattr(name) if name in self._attributes else None
+        return self.file.getncattr(name) if name in self.attribute_names else None
 
     def names(self) -> list[str]:
         return sorted(self.file.variables)
@@ -210,21 +282,22 @@ def with_library(path: str) -> Iterator[LibraryDataset]:
 
     with netCDF4.Dataset(path) as file:
         file.set_auto_maskandscale(False)
+        file.set_auto_chartostring(False)
         yield LibraryDataset(path, file)
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Dataset]:
-    """Open a file for reading. Any failure to read it, now or within the block, is an `InputError`."""
+def opened(path: str, *, whole: bool = False) -> Iterator[Dataset]:
+    """Open a file, if `whole` with all its attributes. Any failure to read it, now or later, is an `InputError`."""
     size = 0
     try:
-        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
+        with open(path, "rb", buffering=512) as stream:  # noqa: PTH123
             size, signature = os.fstat(stream.fileno()).st_size, stream.read(4)
-        if signature[:3] == b"CDF":
+            # The library would make up zeros for the missing part.
+            if signature[:3] == b"CDF" and size < (needed := _classic_size(stream, signature[3])):
+                raise InputError(f"it is cut short: {size} of {needed} bytes. Download it again.")
+        if whole or signature[:3] == b"CDF":
             with with_library(path) as dataset:
-                # The library would make up zeros for the missing part.
-                if size < (needed := _classic_size(dataset.file, signature[3])):
-                    raise InputError(f"it is cut short: {size} of {needed} bytes. Download it again.")
                 yield dataset
         else:
             file = h5f.open(os.fsencode(path), h5f.ACC_RDONLY, _CLOSING)
@@ -232,7 +305,7 @@ def opened(path: str) -> Iterator[Dataset]:
                 yield HdfDataset(path, file)
             finally:
                 file.close()
-    except (OSError, RuntimeError, KeyError, UnicodeError) as fault:
+    except (OSError, RuntimeError, KeyError, UnicodeError, struct.error) as fault:
         raise InputError(_failure(fault, size)) from None
     except (ValueError, TypeError, IndexError) as fault:
         raise InputError(f"it is not laid out as CF describes ({fault}).") from None
@@ -246,23 +319,34 @@ def _failure(fault: Exception, size: int) -> str:
     return f"it is damaged or not NetCDF ({size} bytes). Download it again."
 
 
-def _classic_size(file: Any, version: int) -> int:
-    """The least size of a classic file with this header, by the format's specification."""
-    count, offset = (8 if version == 5 else 4), (4 if version == 1 else 8)
+def _classic_size(stream: BinaryIO, version: int) -> int:
+    """Where the last value of a classic file ends, by its header and the format's specification."""
+    count, offset = (">Q" if version == 5 else ">I"), (">I" if version == 1 else ">Q")
 
-    def padded(size: int) -> int:
-        return -(-size // 4) * 4
+    def read(form: str = count) -> int:
+        return int(struct.unpack(form, stream.read(struct.calcsize(form)))[0])
 
-    def string(size: int) -> int:
-        return count + padded(size)
+    def entries() -> Iterator[None]:
+        """Of a list of dimensions, attributes or variables, each of which starts with its name."""
+        read(">I")
+        for _ in range(read()):
+            stream.seek(-(-read() // 4) * 4, os.SEEK_CUR)
+            yield
 
-    def attributes(owner: Any) -> int:
-        values = {name: owner.getncattr(name, encoding="latin-1") for name in owner.ncattrs()}
-        sizes = {name: len(value) if isinstance(value, str | bytes) else value.nbytes for name, value in values.items()}
-        return 4 + count + sum(string(len(name)) + 4 + string(size) for name, size in sizes.items())
+    def skip_attributes() -> None:
+        for _ in entries():
+            stream.seek(-(-_CLASSIC_WIDTHS[read(">I")] * read() // 4) * 4, os.SEEK_CUR)
 
-    total = 4 + count + attributes(file) + 2 * (4 + count) + sum(string(len(name)) + count for name in file.dimensions)
-    for name, variable in file.variables.items():
-        total += string(len(name)) + count * (2 + variable.ndim) + attributes(variable) + 4 + offset
-        total += prod(variable.shape) * variable.dtype.itemsize
-    return total
+    records, lengths = read(), [read() for _ in entries()]
+    skip_attributes()
+    ends, by_record = [0], []
+    for _ in entries():
+        shape = [lengths[read()] for _ in range(read())]
+        skip_attributes()
+        size, _, begin = _CLASSIC_WIDTHS[read(">I")] * prod(filter(None, shape)), read(), read(offset)
+        if 0 in shape:
+            by_record.append((begin, size))
+        else:
+            ends.append(begin + size)
+    stride = sum(-(-size // 4) * 4 if by_record[1:] else size for _, size in by_record)
+    return max(ends + [begin + (records - 1) * stride + size for begin, size in by_record if records])

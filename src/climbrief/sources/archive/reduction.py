@@ -1,8 +1,8 @@
-"""One file to its regional means, in the variable's own unit, with the steps that cannot be trusted marked."""
+"""One file of maps, from a model or observed, to its regional means."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from math import prod
 from typing import Any
 
@@ -10,21 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.errors import InputError
-from climbrief.facts.units import conversion
-from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.facts.variables import Variable as Facts
+from climbrief.errors import InputError, RegionError
+from climbrief.facts.variables import SEA_LEVEL_TERMS, variable
 from climbrief.sources.archive.coordinates import read_grid
 from climbrief.sources.archive.fields import Field, field_of
 from climbrief.sources.archive.grids import Grid
-from climbrief.sources.archive.means import Limits, Means, weighted_means
-from climbrief.sources.archive.netcdf import Dataset, Variable
+from climbrief.sources.archive.means import Means, despite_gaps, weighted_means
+from climbrief.sources.archive.netcdf import Dataset, Variable, final_values
+from climbrief.sources.archive.overlaps import LEAST_REACH
 from climbrief.sources.archive.request import Place, Request
-from climbrief.sources.archive.time_axis import time_of
-from climbrief.sources.archive.weights import Geography, Weights
+from climbrief.sources.archive.time_axis import over_a_step
+from climbrief.sources.archive.weights import Geography, Weights, empty_region
+from climbrief.sources.rules.joining import SAME_COVER
+from climbrief.sources.rules.missing import USUAL_CODES
+from climbrief.sources.rules.stamps import Dates
+from climbrief.sources.rules.values import Wanted, converted, scale_of
+from climbrief.sources.series import Series
 
-_ROUND_OFF = 1e-5
-"""Of a variable's plausible range: how negative a value may be that cannot be negative."""
 _MOST_LAND = 0.6
 """Of the cells of a global grid. More zeros than that are values, as in an idealised field."""
 _CUT_OUT = (
@@ -33,26 +35,19 @@ _CUT_OUT = (
 )
 
 
-@dataclass
-class Reduced:
-    """One file's series for one request, step by step as in the file."""
-
-    unit: str
-    grid: Grid | None
-    values: Floats
-    covered: Floats
-    implausible: Mask
-    notes: list[str] = field(default_factory=list)
-
-
 def reduce_file(
-    dataset: Dataset, variable: Variable, facts: Facts, requests: Sequence[Request], geography: Geography
-) -> list[Reduced | InputError]:
+    dataset: Dataset,
+    stored: Variable,
+    time: str,
+    dates: Dates,
+    wanted: Wanted,
+    requests: Sequence[Request],
+    geography: Geography,
+) -> list[Series | InputError]:
     """For each request, the series or why there is none. A fault of the whole file is raised."""
-    time = time_of(dataset, variable).name
-    grid = None if facts.name == "zostoga" else read_grid(dataset, variable, time, geography.grids)
-    with field_of(dataset, variable, variable.dimensions.index(time)) as values:
-        reduction = _Reduction(variable, facts, grid, values, geography)
+    stored = final_values(dataset, stored)
+    with field_of(dataset, stored, stored.dimensions.index(time)) as values:
+        reduction = _Reduction(dataset, stored, time, values, dates, wanted, geography)
         plans: list[list[Weights] | InputError] = []
         for request in requests:
             try:
@@ -63,7 +58,15 @@ def reduce_file(
         if needed:
             reduction.check_magnitude()
         means = dict(zip(needed, weighted_means(values, needed, reduction.limits) if needed else [], strict=True))
-        return [reduction.series(plan, means) if isinstance(plan, list) else plan for plan in plans]
+        return [
+            reduction.series(plan, means, request) if isinstance(plan, list) else plan
+            for plan, request in zip(plans, requests, strict=True)
+        ]
+
+
+def grid_of(dataset: Dataset, stored: Variable, time: str, wanted: Wanted, geography: Geography) -> Grid | None:
+    is_global_mean = wanted.variable == "zostoga" and wanted.absolute
+    return None if is_global_mean else read_grid(dataset, stored, time, geography.grids)
 
 
 def check_extent(name: str, grid: Grid | None, request: Request) -> None:
@@ -73,33 +76,56 @@ def check_extent(name: str, grid: Grid | None, request: Request) -> None:
         raise InputError("it is not a field on a grid of latitude and longitude. Give it as a 'series'.")
 
 
+@lru_cache(maxsize=1)
+def _signature(grid: Grid | None) -> str:
+    """Alike for grids that differ only in their coordinates' last digits."""
+    return f"{grid.shape} {np.nanstd(grid.lat):.2f} {np.nanstd(grid.lon % 360):.2f}" if grid else ""
+
+
 class _Reduction:
     def __init__(
-        self, variable: Variable, facts: Facts, grid: Grid | None, values: Field, geography: Geography
+        self,
+        dataset: Dataset,
+        stored: Variable,
+        time: str,
+        values: Field,
+        dates: Dates,
+        wanted: Wanted,
+        geography: Geography,
     ) -> None:
-        self.facts, self.grid, self.field, self.geography = facts, grid, values, geography
-        self.unit, self.notes = variable.text("units"), list[str]()
-        self.scale, self.offset = variable.packing
-        if variable.text("_Unsigned") == "true" or self.scale <= 0:
-            raise InputError("it is packed in an unusual way. Unpack it, as with 'cdo -b F32 copy'.")
-        if facts.unit:
-            if not self.unit:
-                self.notes.append(f"has no units, and was read as {facts.unit}")
-            change = conversion(self.unit or facts.unit, to=facts.unit)
-            self.unit, self.scale, self.offset = facts.unit, self.scale * change.scale, self.offset * change.scale
-            self.offset += change.offset
-        lowest, highest = ((limit - self.offset) / self.scale for limit in (facts.lowest, facts.highest))
-        packed = values.dtype.kind != "f"
-        round_off = max(_ROUND_OFF * (highest - lowest), packed) if facts.lowest == 0 else 0
-        self.limits = Limits(variable.fills, lowest, highest, round_off)
-        self.ocean = facts.realm == "ocean" or "areacello" in variable.text("cell_measures")
+        self.field, self.dates, self.wanted, self.geography = values, dates, wanted, geography
+        self.facts, self.grid = variable(wanted.variable), grid_of(dataset, stored, time, wanted, geography)
+        self.packing, self.limits, self.notes = stored.packing, stored.limits(wanted.missing), list[str]()
+        self.ocean = self.facts.realm == "ocean" or "areacello" in stored.text("cell_measures")
+        typical = np.nan if wanted.absolute else self._typical()
+        self.scale = scale_of(stored.text("units"), over_a_step(stored), dates, typical, wanted)
+        possible = self.scale.limits
+        lowest, highest = sorted(stored.packed([possible.lowest, possible.highest]).tolist())
+        is_code = (
+            (lowest > USUAL_CODES) | (highest < USUAL_CODES) | ((USUAL_CODES <= -999) & (values.dtype.kind == "f"))
+        )
+        # Packing rounds a zero to as much as one step below it.
+        round_off = max(possible.round_off / self.packing[0], self.packing[1] != 0) if possible.round_off else 0
+        codes = np.concatenate([self.limits.codes, USUAL_CODES[is_code]])
+        self.limits = replace(self.limits, codes=codes, lowest=lowest, highest=highest, round_off=round_off)
 
-    def _samples(self) -> list[NDArray[Any]]:
-        return [self.field.step(step) for step in sorted({self.field.steps // 2, self.field.steps - 1})]
+    def _unpacked(self, values: Any) -> Floats:
+        return np.asarray(values, np.float64) * self.packing[0] + self.packing[1]
+
+    def _typical(self) -> float:
+        limits = replace(self.limits, codes=np.concatenate([self.limits.codes, USUAL_CODES]))
+        values = np.concatenate([step[limits.present(step)] for step in (self.first_step, *self.later_steps)])
+        return float(self._unpacked(np.median(values))) if values.size else np.nan
 
     @cached_property
     def first_step(self) -> NDArray[Any]:
         return self.field.step(0)
+
+    @cached_property
+    def later_steps(self) -> list[NDArray[Any]]:
+        """So that one bad step does not decide. A record's cells come and go, so it gives more."""
+        steps = np.linspace(0, self.field.steps - 1, 3 if self.wanted.absolute else 14)[1:]
+        return [self.field.step(step) for step in sorted(set(np.ceil(steps).astype(int).tolist()))]
 
     @cached_property
     def zero_land(self) -> Mask:
@@ -108,7 +134,7 @@ class _Reduction:
         wet = self.limits.present(self.first_step) & ~zero
         if zero.any() or not wet.any():
             zero |= ~wet
-            for sample in self._samples():
+            for sample in self.later_steps:
                 wet |= self.limits.present(sample) & (sample != 0)
             zero &= ~wet & (sample == 0) & wet.any() & (self.facts.realm == "ocean")
         if self.grid and self.grid.is_global and zero.mean() > _MOST_LAND:
@@ -119,13 +145,12 @@ class _Reduction:
 
     @cached_property
     def present(self) -> Mask:
-        """The cells that have values in the first step or the last, so that one bad step does not decide."""
-        last = self.field.step(self.field.steps - 1)
-        return (self.limits.present(self.first_step) | self.limits.present(last)) & ~self.zero_land
+        found: Mask = np.any([self.limits.present(step) for step in (self.first_step, *self.later_steps)], axis=0)
+        return found & ~self.zero_land
 
     def weights(self, request: Request) -> list[Weights]:
         """Those of the region, then those of any mean to subtract from it."""
-        region, grid = request.region or {}, self.grid
+        region, grid = request.region or Place(), self.grid
         demeaned = self.facts.name == "zos" and not request.corrected
         check_extent(self.facts.name, grid, request)
         if not grid:
@@ -133,7 +158,7 @@ class _Reduction:
                 raise InputError("it has several values at each step, where one is expected.")
             return [Weights(np.zeros(1, np.intp), np.ones(1))]
         present = None
-        if demeaned or region.keys() & {"point", "surface"}:
+        if demeaned or "point" in region or "surface" in region:
             present = self.present
         elif grid.places is not None:
             # Of two copies of a cell, one may be masked.
@@ -145,44 +170,90 @@ class _Reduction:
             for each in ([region, Place()] if demeaned else [region])
         ]
 
+    @property
+    def _has_global_mean(self) -> bool:
+        return bool(
+            np.isfinite(self.facts.least_global_mean) and self.wanted.absolute and self.grid and self.grid.is_global
+        )
+
     def check_magnitude(self) -> None:
-        """Catch numbers in another unit than their label, where each one alone is plausible."""
+        """Catch numbers in another unit than their label, where each one alone is possible."""
         facts = self.facts
-        if not (np.isfinite(facts.least_global_mean) and self.grid and self.grid.is_global):
-            return
 
-        def typical(step: NDArray[Any]) -> float:
+        def plausible(step: NDArray[Any]) -> bool:
             values = step[self.limits.present(step)]
-            return float(values.mean(dtype=np.float64)) * self.scale + self.offset if values.size else np.nan
+            mean = self._unpacked(values.mean(dtype=np.float64)) * self.scale.factor if values.size else np.nan
+            return bool(facts.least_global_mean <= mean <= facts.greatest_global_mean)
 
-        means = [typical(self.first_step)]
-        if not facts.least_global_mean <= means[0] <= facts.greatest_global_mean:
-            means += map(typical, self._samples())
-            if not any(facts.least_global_mean <= mean <= facts.greatest_global_mean for mean in means):
-                raise InputError(
-                    f"its global mean is about {means[-1]:.1g} {self.unit}, which is implausible. "
-                    "Its values may be in another unit: look for a corrected version."
-                )
+        if self._has_global_mean and not (
+            self.scale.total or plausible(self.first_step) or any(map(plausible, self.later_steps))
+        ):
+            raise InputError("its global mean is implausible. It may be in another unit: look for a corrected version.")
 
-    def series(self, plan: list[Weights], means: dict[Weights, Means]) -> Reduced:
-        own = means[plan[0]]
-        values, covered, implausible = own.values * self.scale + self.offset, own.covered, own.implausible
-        for weights in plan[1:]:
-            whole = means[weights]
-            values = self.scale * (own.values.T - whole.values).T
+    def series(self, plan: list[Weights], means: dict[Weights, Means], request: Request) -> Series | InputError:
+        facts, own, damaged = self.facts, means[plan[0]], self.field.damaged
+        if not own.ever.any():
+            return (
+                InputError("it is damaged. Download it again.")
+                if damaged.all()
+                else empty_region("no cell with values")
+            )
+        held, extent = np.average(own.ever, weights=plan[0].values), prod(weights.extent for weights in plan)
+        # For runs, `global` is every cell of a cut-out.
+        reach = 1 if self.wanted.absolute and not request.region else extent
+        reach *= held if facts.realm == "atmosphere" else 1
+        if not self.ocean and reach < LEAST_REACH:
+            return RegionError(
+                f"it has values over only {reach:.0%} of the region. If it is for land alone, add 'surface: land' to "
+                "'region'; else give a 'region' that it covers."
+            )
+        impossible = np.any([means[weights].impossible for weights in plan], axis=0) | self._blank(own)
+        thin = np.any([self._too_thin(means[weights].covered) for weights in plan], axis=0)
+        usable = ~(impossible | thin | damaged)
+        levels = [self._level(weights, means[weights], usable) for weights in plan]
+        values = self._unpacked(levels[0])
+        if len(plan) > 1:
+            values = self.packing[0] * (levels[0].T - levels[1]).T
             if plan[0].rows is not None:
                 values[:, np.bincount(plan[0].rows, minlength=plan[0].row_count) == 0] = 0
-            covered, implausible = np.minimum(covered, whole.covered), implausible | whole.implausible
-        extent = prod(weights.extent for weights in plan)
+        values[damaged] = np.nan
+        lost = {
+            "the file is damaged there. Download it again": damaged,
+            "too many of the region's cells have no value": thin,
+        }
+        series = converted(self.dates, values, impossible, self.scale, self.wanted, lost)
         notes = [*self.notes, *plan[0].notes, *["negative round-off was set to zero"] * own.clipped]
-        if self.facts.realm == "atmosphere" and 0 < (most := own.covered.max()) < 0.99:
-            notes.append(f"only {most:.0%} of the region has values")
-        return Reduced(self.unit, self.grid, values, covered * extent, implausible | self._blank(own), notes)
+        if facts.realm == "atmosphere" and held < 0.99:
+            notes.append(f"only {held:.0%} of the region has values")
+        series.labels["cells"] = _signature(self.grid)
+        return replace(series.noting(*notes), cover=float(held * extent))
+
+    @cached_property
+    def month(self) -> NDArray[np.int64]:
+        """Which steps share a climatology."""
+        return self.dates.months % (1 if self.dates.frequency == "year" else 12)
+
+    def _too_thin(self, covered: Floats) -> Mask:
+        """A model's atmosphere has no gaps. Elsewhere, half of the cells can speak for the anomaly of the rest."""
+        if self.wanted.absolute and self.facts.realm == "atmosphere":
+            return np.asarray((covered == 0) | (covered < SAME_COVER * covered.max()))
+        fullest = np.zeros(12)
+        np.maximum.at(fullest, self.month, covered)
+        least = (LEAST_REACH if self.facts.in_percent else 0.5) * fullest[self.month]
+        return np.asarray((covered == 0) | (covered < least))
+
+    def _level(self, weights: Weights, means: Means, usable: Mask) -> Floats:
+        if weights.rows is not None or not usable.any() or (means.ever == means.always).all():
+            return means.values
+        if (means.covered[usable] == 1).all():
+            return means.values
+        self.notes.append("some cells are missing at some steps, and their climatology stands in")
+        return despite_gaps(self.field, weights, self.limits, means, self.month, usable)
 
     def _blank(self, means: Means) -> Mask:
         """Steps that are zero over the whole globe. A region alone may well be dry."""
         blank = np.zeros(self.field.steps, bool)
-        if self.facts.least_global_mean > 0 and self.grid and self.grid.is_global:
+        if self._has_global_mean:
             for step in np.flatnonzero(~means.values.reshape(self.field.steps, -1).any(axis=1)):
                 blank[step] = not self.field.step(int(step)).any()
         return blank

@@ -9,24 +9,22 @@ from climbrief.config.archive import ArchiveSource
 from climbrief.config.feed import Feed
 from climbrief.config.selection import Selection
 from climbrief.errors import InputError, RegionError
-from climbrief.facts.units import conversion
 from climbrief.facts.variables import variable
-from climbrief.sources.archive import ANNUAL_ONLY
+from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.archive.choice import Copy
 from climbrief.sources.archive.contents import main_variable
-from climbrief.sources.archive.coordinates import read_grid
 from climbrief.sources.archive.headers import Header
-from climbrief.sources.archive.ingest import Progress, check_outlines, passed_over, segment_of, unidentified
+from climbrief.sources.archive.ingest import PASSED_OVER, Progress, check_outlines, series_for, unidentified, wanted_by
 from climbrief.sources.archive.names import FIXED_FIELDS, experiment_of
 from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.passes import is_chosen, policy_for, request_of, source_listing
-from climbrief.sources.archive.reduction import check_extent
+from climbrief.sources.archive.reduction import check_extent, grid_of
 from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
-from climbrief.sources.archive.spans import month_label, spans
-from climbrief.sources.archive.time_axis import time_of
+from climbrief.sources.archive.time_axis import over_a_step, time_of
 from climbrief.sources.archive.weights import Geography
-from climbrief.sources.readings import Segment
+from climbrief.sources.rules.values import scale_of
+from climbrief.sources.series import Series
 
 
 @dataclass
@@ -40,7 +38,7 @@ class Survey:
     bytes: int = 0
     cells: dict[str, int] = field(default_factory=dict)
     """By model, how many cells the region overlaps."""
-    segments: list[Segment] = field(default_factory=list)
+    series: list[Series] = field(default_factory=list)
     """Each run's steps, or why it is excluded. An archive's values are a stand-in: a smooth rise."""
 
 
@@ -57,10 +55,12 @@ def survey(feed: Feed, selection: Selection | None = None) -> Survey:
             found.problems += [f"{stub.model}: {stub.excluded}" for stub in unidentified(entries, request)]
             geography = Geography([entry for entry in entries if entry.name.variable in FIXED_FIELDS])
             for run, wanted in runs_for(request, find_runs(entries, [request], policy)).items():
-                found.segments.append(_add(found, run, request, geography) if wanted else passed_over(run))
+                found.series.append(_add(found, run, request, geography) if wanted else series_for(run, PASSED_OVER))
         else:
-            found.segments += {
-                entry.name[:4]: passed_over(Run(entry.name._replace(experiment=experiment_of(entry.name.experiment))))
+            found.series += {
+                entry.name[:4]: series_for(
+                    Run(entry.name._replace(experiment=experiment_of(entry.name.experiment))), PASSED_OVER
+                )
                 for entry in entries
                 if entry.name.variable not in FIXED_FIELDS
             }.values()
@@ -69,7 +69,7 @@ def survey(feed: Feed, selection: Selection | None = None) -> Survey:
     return found
 
 
-def _add(found: Survey, run: Run, request: Request, geography: Geography) -> Segment:
+def _add(found: Survey, run: Run, request: Request, geography: Geography) -> Series:
     """Enter the first copy of a run that can serve the request."""
     name, model = run.name[:2]
     subject, faults = f"{' '.join(run.name[1:4])} {name}", []
@@ -90,23 +90,23 @@ def _add(found: Survey, run: Run, request: Request, geography: Geography) -> Seg
         found.runs.append(run.name[1:4])
         found.files += len(copy.files)
         found.bytes += sum(header.entry.size for header in copy.files)
-        return _stand_in(run, steps, monthly=copy.frequency != "year")
+        return _stand_in(run, steps, request, monthly=copy.frequency != "year")
     found.problems.append(": ".join(faults[0]))
-    return replace(segment_of(run), excluded=faults[0][1])
+    return series_for(run, faults[0][1])
 
 
-def _stand_in(run: Run, steps: NDArray[np.int64], *, monthly: bool) -> Segment:
-    values, days = 0.003 * steps / (12 if monthly else 1), np.ones(steps.size * monthly)
-    return replace(
-        segment_of(run), monthly=monthly, steps=steps, values=values, days=days, notes=[] if monthly else [ANNUAL_ONLY]
-    )
+def _stand_in(run: Run, steps: NDArray[np.int64], request: Request, *, monthly: bool) -> Series:
+    series = replace(series_for(run), steps=steps, season=tuple(request.season or WHOLE_YEAR))
+    if monthly:
+        series.frequency, series.days = "month", np.ones(steps.size)
+    return replace(series, values=0.003 * series.years.astype(np.float64))
 
 
 def _coverage(copy: Copy) -> tuple[NDArray[np.int64], list[str]]:
     """The months or years that a copy holds, and notes on those that it lacks or repeats."""
     annual = copy.frequency == "year"
     label = str if annual else month_label
-    held = [header.dates.year if annual else header.dates.steps for header in copy.files if header.dates]
+    held = [header.dates.year if annual else header.dates.months for header in copy.files if header.dates]
     steps, counts = np.unique(np.concatenate(held), return_counts=True)
     missing = np.setdiff1d(np.arange(steps[0], steps[-1]), steps)
     faults = {"lacks": missing, "repeats": steps[(counts > 1) & (copy.frequency != "day")]}
@@ -114,13 +114,12 @@ def _coverage(copy: Copy) -> tuple[NDArray[np.int64], list[str]]:
 
 
 def _region_on_grid(header: Header, request: Request, geography: Geography) -> tuple[int, list[str]]:
-    facts = variable(header.name.variable)
+    facts, wanted = variable(header.name.variable), wanted_by(request, header.name.variable)
     with opened(header.entry.path) as dataset:
         stored = main_variable(dataset, header.name)
-        if facts.unit:
-            conversion(stored.text("units") or facts.unit, to=facts.unit)
-        time = time_of(dataset, stored).name
-        grid = None if facts.name == "zostoga" else read_grid(dataset, stored, time, geography.grids)
+        assert header.dates
+        scale_of(stored.text("units"), over_a_step(stored), header.dates, np.nan, wanted)
+        grid = grid_of(dataset, stored, time_of(dataset, stored).name, wanted, geography)
     check_extent(facts.name, grid, request)
     if not grid:
         return 0, []

@@ -87,7 +87,7 @@ class Geography:
         if (extent := reach(grid, region, shares, size, ocean=ocean, present=present)) < 1:
             notes.append(f"its grid covers only {100 * extent:.2g}% of the region")
         # An ocean's land counts against the cover alike whether it is masked here or found missing at each step.
-        extent *= float((whole * surface * usable) @ shares / ((whole * surface) @ shares))
+        extent *= float((areas * surface) @ shares / ((whole * surface * _once(grid, whole > 0)) @ shares))
         if isinstance(grid, Polygonal) and grid.rebuilt[cells].any():
             notes.append("some cells' corners are wrong, and were rebuilt")
         if cells.size <= _FEW_CELLS:

@@ -7,5 +7,5 @@
     values = table.numbers(table.require("value"))
 
 `cells`, `numbers`, `dates` and `table` turn a file into a table. `holders` opens a table (`columns`) or NetCDF
-(`netcdf`) as `traces`, which `steps` and `quantities` turn into segments. Faults are raised as `InputError`.
+(`netcdf`), and gives its series. Faults are raised as `InputError`.
 """

@@ -3,21 +3,24 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.config.base import WHOLE_YEAR
 from climbrief.config.series import Layout
-from climbrief.errors import InputError
+from climbrief.errors import InputError, concerning, listed
 from climbrief.facts import units
 from climbrief.facts.headings import BRACKETED, bare, means, words
-from climbrief.facts.magnitudes import variable_called
-from climbrief.facts.providers import UNKNOWN
+from climbrief.facts.variables import variable_called
+from climbrief.periods import WHOLE_YEAR
+from climbrief.sources.rules.stamps import from_moments
+from climbrief.sources.rules.values import Wanted, series_of
+from climbrief.sources.series import Series
 from climbrief.sources.tabular.dates import MONTHS, is_date, moment, to_moment
+from climbrief.sources.tabular.holders import selected
 from climbrief.sources.tabular.table import Table, read
-from climbrief.sources.tabular.traces import Trace, listed, selected
 
 VALUE = "value"
 _MONTH_COLUMN = re.compile(rf"(?P<stem>.*?) ?(?:(?<![a-z])(?P<name>{'|'.join(MONTHS)})|(?<!\d)(?P<number>\d\d?))")
@@ -29,14 +32,14 @@ class TableHolder:
     """`labels` are columns of labels though they may hold numbers. With `numbered_months`, 1 to 12 head months."""
 
     setting = "column"
-    gridded = False
+    gridded, time = False, ""
 
     def __init__(self, path: Path, layout: Layout, *, labels: Collection[str] = (), numbered_months: bool) -> None:
         table = read(path, sheet=layout.sheet, decimal=layout.decimal, missing=layout.missing)
         self.held = {column: table.text(column) for column in table.columns}
         self.name, self.provider = table.name, table.provider
         self.attributes: dict[str, str] = {}
-        self.season: tuple[int, ...] | None = None if table.provider is UNKNOWN else WHOLE_YEAR
+        self._last_year = getattr(layout, "last_year", None)
         self._clock = _clock(table, layout.time)
         wanted = {table.find(name) for name in (*labels, *layout.select)}
         rest = [column for column in table.columns if column not in self._clock.values()]
@@ -56,7 +59,7 @@ class TableHolder:
         self._table = table.where(selected(self.name, self.held, layout.select, len(table.cells)))
         self._moments = _moments(self._table, self._clock)
 
-    def traces(self, candidate: str, by: Sequence[str] = ()) -> list[Trace]:
+    def series(self, candidate: str, wanted: Wanted, by: Sequence[str] = ()) -> list[Series]:
         table = self._table
         across = self._across.get(candidate, {candidate: 0.0})
         values = table.numbers_across(list(across))
@@ -72,14 +75,19 @@ class TableHolder:
         for rows in groups.values():
             labels = {key: table.text(key)[rows[0]] for key in keys if len(rows)}
             stated = labels.pop(unit_columns[0], None) if unit_columns else None
-            trace = Trace(self.name, labels, moments[rows].ravel(), values[rows].ravel(), by_month=by_month)
-            trace.unit = stated or _unit_in(next(iter(across))) or self.provider.units or _unit_above(table)
-            trace.varying = {name: cells[0] for name in loose if len(set(cells := table.text(name)[rows])) > 1}
-            if np.isfinite(trace.values).any():
-                found.append(trace)
+            stated = stated or _unit_in(next(iter(across))) or self.provider.units or _unit_above(table)
+            if np.isfinite(values[rows]).any():
+                with concerning(f"'{self.name}'"):
+                    dates = from_moments(moments[rows].ravel(), by_month=by_month)
+                    series = series_of(dates, values[rows].ravel(), stated, "sum", wanted)
+                varying = {name: cells[0] for name in loose if len(set(cells := table.text(name)[rows])) > 1}
+                series = replace(series, labels=labels, varying=varying)
+                for year, cause in self._part_years().items():
+                    series = series.without((series.years == year) & (year != self._last_year), cause)
+                found.append(series)
         return found
 
-    def part_years(self) -> dict[int, str]:
+    def _part_years(self) -> dict[int, str]:
         table, years = self._table, self._moments.astype(int)
         if len(set(years)) < len(years):
             return {}

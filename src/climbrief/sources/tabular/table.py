@@ -16,10 +16,11 @@ from climbrief.errors import InputError, suggest
 from climbrief.facts.headings import named
 from climbrief.facts.providers import UNKNOWN, Provider, recognise
 from climbrief.files import StrPath
+from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.tabular.cells import SAMPLE, SPACES, Cells, check_cells, read_cells
 from climbrief.sources.tabular.dates import day_comes_first, to_moment, unrounded
 from climbrief.sources.tabular.header import divide, width_of
-from climbrief.sources.tabular.numbers import decimal_mark, is_missing, to_number, without_codes
+from climbrief.sources.tabular.numbers import decimal_mark, is_missing, to_number
 
 _NUMERIC = re.compile(r"\W{0,2}\d")
 
