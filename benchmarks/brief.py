@@ -10,8 +10,7 @@ from climbrief.layout import SNAKEFILE
 # The larger of the demo's studies, with all seven figures.
 TARGET = "results/atlantic-sea-level/brief.pdf"
 STAGES = {
-    "figures, findings and briefs": ["figures", "summary", "brief"],
-    "findings and briefs": ["summary", "brief"],
+    "figures, findings and briefs": ["findings", "brief"],
     "briefs": ["brief"],
 }
 

@@ -20,9 +20,11 @@ from climbrief.config.study import Study
 from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.cube import stack
 from climbrief.layout import CONFIG, PIPELINE, SNAKEFILE
-from climbrief.report.figures.look import Look
 from climbrief.report.figures.writing import write_figures
+from climbrief.report.findings.subject import Question
+from climbrief.report.findings.summary import Findings, Summary
 from climbrief.report.publishing import write_briefs
+from climbrief.results.study import Results
 from climbrief.sources.archive.ingest import read_archive
 from climbrief.sources.archive.passes import request_of
 from climbrief.sources.regional import read_series
@@ -84,14 +86,18 @@ def through_the_library(studies: dict[str, Study], results: Path) -> list[float]
     tables = {path.stem: read_table(path) for path in (results / "tables").glob("*.csv")}
     products = xr.DataArray(tables["products"].set_index(["product", "year"])["anomaly"].unstack())
     evidence = Evidence(xr.load_dataset(results / "ensemble.nc")["anomaly"], products)
+    stored = Results.load(results / "results.nc")
+    summary = Summary.model_validate_json((results / "summary.json").read_bytes())
     briefs = [results / f"again.{suffix}" for suffix in ("html", "pdf", "md", "docx")]
     request = request_of(study.feeds()["runs"])
     stages = [
         lambda: stack(assemble(read_archive(study.source.archive, request), study)),
         lambda: stack(assemble(read_series(series.source, "tas"), series)),
         lambda: study_tables(evidence, study),
-        lambda: write_figures(tables, Look.of(study), results / "again"),
-        lambda: write_briefs(results / "summary.json", results / "figures", study, briefs),
+        lambda: write_figures(
+            stored, Findings.of(stored, Question.of("", study)), summary.wording(), results / "again"
+        ),
+        lambda: write_briefs(summary, results / "figures", study, briefs),
     ]
     return [seconds(stage) for stage in stages]
 

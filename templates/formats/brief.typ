@@ -8,7 +8,7 @@
 #let area = (width: 210mm - 2 * margin.x, height: 297mm - margin.top - margin.bottom)
 
 #set document(title: brief.title, author: if brief.author == "" { () } else { brief.author }, date: none)
-#set text(font: "Source Sans Pro", size: 10pt, fill: ink, lang: "en", region: "gb", number-width: "tabular")
+#set text(font: "Source Sans Pro", size: 10pt, fill: ink, lang: brief.language, region: brief.region, number-width: "tabular")
 #set page(
   paper: "a4",
   margin: margin,
@@ -133,7 +133,7 @@
     align: bottom,
     text(accent)[#draw(nodes.slice(0, at))],
     if "logo" in brief.pictures {
-      let logo(..size) = image(brief.pictures.logo, alt: (brief.author + " logo").trim(), ..size)
+      let logo(..size) = image(brief.pictures.logo, alt: brief.logo_alt, ..size)
       context if measure(logo(height: 12mm)).width > 60mm { logo(width: 60mm) } else { logo(height: 12mm) }
     },
   ))

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -7,12 +8,12 @@ from xml.etree import ElementTree
 
 import pytest
 import typst
-from figures.made_up import HOSTILE, case
 from matplotlib.text import Text
+from report.studies import ODD_NAMES, made
 
 from climbrief.config.study import Study
-from climbrief.report.figures.look import Look
-from climbrief.report.figures.writing import charts, write_figures
+from climbrief.report.figures.writing import write_figures
+from climbrief.report.findings.subject import Question
 from climbrief.tables import read_table
 
 NAMES = ["fan", "sources", "distributions", "thresholds", "coverage", "hindcast"]
@@ -21,7 +22,7 @@ NAMES = ["fan", "sources", "distributions", "thresholds", "coverage", "hindcast"
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("figures")
-    write_figures(*case("hostile"), folder)
+    write_figures(*made("odd names").drawable(), folder)
     return folder
 
 
@@ -40,7 +41,7 @@ def test_each_figure_has_its_pictures_its_data_and_its_words(folder):
 
 
 def test_the_data_are_those_of_the_tables(folder):
-    pathways = case("hostile")[0]["pathways"].query("year >= 1950")
+    pathways = made("odd names").table("pathways").query("year >= 1950")
     both = read_table(folder / "fan.csv").merge(pathways, on=["scenario", "year"])
     assert len(both) == len(pathways)
     assert both.upper_x.to_numpy() == pytest.approx(both.upper_y.to_numpy())
@@ -50,11 +51,11 @@ def test_another_process_folder_and_matplotlibrc_give_the_same_bytes(folder, tmp
     (tmp_path / "matplotlibrc").write_text(
         "svg.fonttype: none\nsavefig.bbox: tight\ntext.usetex: True\nfont.style: italic"
     )
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONHASHSEED", "7")
     program = (
-        "from figures.made_up import case; from climbrief.report.figures.writing import write_figures;"
-        "write_figures(*case('hostile'), 'elsewhere')"
+        "from report.studies import made; from climbrief.report.figures.writing import write_figures;"
+        "write_figures(*made('odd names').drawable(), 'elsewhere')"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert contents(tmp_path / "elsewhere") == contents(folder)
@@ -91,21 +92,21 @@ def test_typst_places_them_without_a_warning(folder, tmp_path):
 
 
 def test_users_text_stays_text(folder):
-    texts = [text for _, chart in charts(*case("hostile")) for text in chart.sheet.figure.findobj(Text)]
-    assert {HOSTILE[0], HOSTILE[1], "Météo", "$"} <= {text.get_text() for text in texts}
+    texts = [text for chart in made("odd names").charts().values() for text in chart.canvas.figure.findobj(Text)]
+    assert {ODD_NAMES[0], ODD_NAMES[1], "Météo", "$"} <= {text.get_text() for text in texts}
     assert not any(text.get_parse_math() for text in texts)
-    assert HOSTILE[0] in ElementTree.parse(folder / "fan.svg").getroot()[1].text
+    assert ODD_NAMES[0] in ElementTree.parse(folder / "fan.svg").getroot()[1].text
     assert not re.search(r'(?m)(^|,)"?=', (folder / "distributions.csv").read_text(encoding="utf-8"))
 
 
-def test_the_title_does_not_redraw_the_figures_but_the_units_do():
-    def look(**settings):
-        return Look.of(Study(variable="tas", source={"series": "runs.csv"}, horizons=[2100], **settings))
+def test_the_title_does_not_redraw_the_figures_but_the_place_does():
+    def question(**settings):
+        return Question.of("a", Study(variable="tas", source={"series": "runs.csv"}, horizons=[2100], **settings))
 
-    assert look(title="One", organisation="Us") == look(title="Another") != look(display_units="us")
+    assert question(title="One", organisation="Us") == question(title="Another") != question(place="Oslo")
 
 
-def test_the_workflow_can_read_the_settings_without_heavy_imports():
-    program = "import sys, climbrief.report.figures.look; print(*sys.modules)"
+def test_a_brief_is_worded_from_stored_findings_without_heavy_imports():
+    program = "import sys, climbrief.report.publishing; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
-    assert not {"numpy", "pandas", "matplotlib"} & set(loaded)
+    assert not {"xarray", "pandas", "matplotlib"} & set(loaded)

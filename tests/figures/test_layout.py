@@ -4,20 +4,21 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from figures.made_up import CASES, EIGHT, FIVE, case, look, tables
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
+from report.studies import AWKWARD, DECADES, FIVE, SYNTHETIC, cube, made, make, record, rising
 
-from climbrief.report.figures import sizes
+from climbrief.analysis import Evidence
 from climbrief.report.figures.axes import spread
+from climbrief.report.figures.canvas import Canvas
 from climbrief.report.figures.palette import contrast
-from climbrief.report.figures.sheet import Sheet
-from climbrief.report.figures.writing import charts
+from climbrief.report.figures.plotter import HEIGHTS
+from climbrief.report.wording import Wording
 
 DPI = 600
 RENDERER = RendererAgg(1, 1, DPI)
@@ -32,8 +33,8 @@ def ink(text):
     )
 
 
-def faults(sheet):
-    figure = sheet.figure
+def faults(canvas):
+    figure = canvas.figure
     figure.set_dpi(DPI)
     texts = [(text.get_text(), ink(text)) for text in figure.findobj(Text) if text.get_text()]
     drawn = [("a line", line.get_transform().transform(line.get_xydata())) for line in figure.findobj(Line2D)]
@@ -47,62 +48,56 @@ def faults(sheet):
     return cut + [f"{a} overlaps {b}" for (a, one), (b, other) in combinations(texts, 2) if one.overlaps(other)]
 
 
-def all_faults(made):
-    return {name: found for name, chart in charts(*made) if (found := faults(chart.sheet))}
+def all_faults(study):
+    return {name: found for name, chart in study.charts().items() if (found := faults(chart.canvas))}
 
 
 def test_the_measure_sees_overlap_and_clipping():
-    sheet = Sheet(50, "Title", "Subtitle", synthetic=False)
-    assert not faults(sheet)
-    sheet.text(20, 20, "one")
-    sheet.text(22, 21, "two")
-    sheet.text(168, 30, "three")
-    sheet.line([10, 10], [40, 51], "black")
-    assert faults(sheet) == ["a line is cut off", "three is cut off", "one overlaps two"]
+    canvas = Canvas(50, Wording("other"), "Title", "Subtitle")
+    assert not faults(canvas)
+    canvas.text(20, 20, "one")
+    canvas.text(22, 21, "two")
+    canvas.text(168, 30, "three")
+    canvas.line([10, 10], [40, 51], "black")
+    assert faults(canvas) == ["a line is cut off", "three is cut off", "one overlaps two"]
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*AWKWARD, "usual", "one model", "falling", "split", "total", "ocean only"])
 def test_no_text_overlaps_and_nothing_is_cut_off(name):
-    assert not all_faults(case(name))
+    assert not all_faults(made(name))
 
 
 @pytest.mark.parametrize("height", [45, 100])
-@pytest.mark.parametrize("name", ["crowded", "total sea level", "hostile"])
+@pytest.mark.parametrize("name", ["crowded", "total", "odd names"])
 def test_layouts_adapt_to_the_height(name, height, monkeypatch):
-    for figure in sizes.HEIGHTS:
-        monkeypatch.setitem(sizes.HEIGHTS, figure, height)
-    assert not all_faults(case(name))
+    for figure in HEIGHTS:
+        monkeypatch.setitem(HEIGHTS, figure, height)
+    assert not all_faults(made(name))
 
 
-@settings(max_examples=15)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(
+    scenarios=st.lists(st.sampled_from([*FIVE, "rcp45", "esm-scen7-hl", "ours"]), min_size=1, max_size=5, unique=True),
     shape=st.fixed_dictionaries(
         {
-            "scenarios": st.lists(
-                st.sampled_from([*FIVE, "rcp45", "esm-scen7-hl", "ours"]), min_size=1, max_size=5, unique=True
-            ),
-            "horizons": st.lists(st.sampled_from([*EIGHT, "2050", "2100"]), min_size=1, max_size=8, unique=True),
-            "models": st.integers(2, 50),
-            "outliers": st.integers(0, 2),
+            "models": st.integers(2, 20),
             "size": st.sampled_from([1, -1, 0.01, -30]),
             "noise": st.sampled_from([0, 0.2, 3]),
-            "model_spread": st.sampled_from([0, 0.2, 1]),
-            "thresholds": st.lists(st.sampled_from([-5, -0.5, 0, 1.5, 2, 100]), unique=True),
-            "history": st.booleans(),
-            "calibrated": st.booleans(),
-            "components": st.booleans(),
-            "emulated": st.sampled_from([(), ("ssp370", "ours")]),
+            "spread": st.sampled_from([0, 0.2, 1]),
         }
     ),
-    units=st.sampled_from(["metric", "us"]),
+    horizons=st.lists(st.sampled_from([*DECADES, 2050, 2100]), min_size=1, max_size=8),
+    thresholds=st.lists(st.sampled_from([-5, -0.5, 0, 1.5, 2, 100]), unique=True),
+    display_units=st.sampled_from(["metric", "us"]),
 )
-def test_any_study_is_laid_out_cleanly(shape, units):
-    assert not all_faults((tables(**shape), look(display_units=units, synthetic=True)))
+def test_any_study_is_laid_out_cleanly(scenarios, shape, **chosen):
+    evidence = Evidence(cube(rising(scenarios), **shape), record(size=shape["size"]))
+    assert not all_faults(make(evidence, **SYNTHETIC, **chosen))
 
 
-@pytest.mark.parametrize("name", ["total sea level", "hostile"])
+@pytest.mark.parametrize("name", ["total", "odd names"])
 def test_text_is_dark_and_large_enough_to_read(name):
-    texts = [text for _, chart in charts(*case(name)) for text in chart.sheet.figure.findobj(Text)]
+    texts = [text for chart in made(name).charts().values() for text in chart.canvas.figure.findobj(Text)]
     assert min(contrast(text.get_color()) for text in texts) >= 4.5
     assert min(text.get_fontsize() for text in texts) >= 8
 

@@ -1,6 +1,6 @@
 """Ensembles built to give a chosen finding, taken through the real statistics to a brief."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
@@ -8,13 +8,18 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.analysis import Evidence, study_tables
-from climbrief.config.brief import Voice
+from climbrief.analysis import Evidence, study_results
+from climbrief.config.brief import Presentation
 from climbrief.config.study import Study
 from climbrief.facts.components import ADDED
+from climbrief.facts.scenarios import in_order
+from climbrief.layout import TEMPLATES
 from climbrief.report.drafting import draft
-from climbrief.report.findings.subject import Subject
-from climbrief.report.summarise import summarise
+from climbrief.report.figures.writing import charts
+from climbrief.report.findings.audit import Credits
+from climbrief.report.findings.subject import Question
+from climbrief.report.findings.summary import Findings, Summary
+from climbrief.results.study import Results
 
 YEARS = np.arange(1950, 2101)
 RATES = {"ssp126": 1.0, "ssp245": 2.5, "ssp585": 4.5}
@@ -53,7 +58,7 @@ def record(factor=1.0, noise=0.1, size=1.0, first=1950, name="Gauge"):
     return observed - observed.sel(year=slice(1995, 2014)).mean("year")
 
 
-def terms(size=1.0, names=tuple(ADDED)):
+def terms(size=1.0, names=tuple(ADDED), scenarios=(*RATES, "ssp370")):
     rows = [
         (name, confidence, "*", year, quantile, size * (year - 2005) / 95 * (0.05 + stretch * quantile), "1995-2014")
         for name, year, quantile in product(names, range(2020, 2101, 20), (0.05, 0.5, 0.95))
@@ -61,7 +66,7 @@ def terms(size=1.0, names=tuple(ADDED)):
         if confidence == "medium" or name == "antarctica"
     ]
     table = pd.DataFrame(rows, columns=["component", "confidence", "scenario", "year", "quantile", "value", "baseline"])
-    return pd.concat([table.assign(scenario=name) for name in (*RATES, "ssp370")], ignore_index=True)
+    return pd.concat([table.assign(scenario=name) for name in scenarios], ignore_index=True)
 
 
 def emulated(size):
@@ -74,14 +79,40 @@ def emulated(size):
 @dataclass(frozen=True)
 class Made:
     study: Study
-    tables: dict
+    results: Results
 
-    def summary(self, provenance=PROVENANCE, **tables):
-        return summarise(Subject.of("trial", self.study), self.tables | tables, provenance)
+    def table(self, name):
+        return self.results.table(name)
 
-    def pages(self, voice=None, **tables):
+    def changed(self, **fields):
+        """With other values for some of the results' fields."""
+        return replace(self, results=replace(self.results, **fields))
+
+    def with_tables(self, **tables):
+        other = Results.of_tables(tables, quantity=self.results.quantity, horizons=self.results.horizons).arrays
+        return self.changed(
+            arrays={name: each for name, each in self.results.arrays.items() if name not in tables} | other
+        )
+
+    def with_settings(self, **settings):
+        """Only for those that the statistics do not depend on."""
+        return replace(self, study=self.study.model_copy(update=settings))
+
+    def findings(self):
+        return Findings.of(self.results, Question.of("trial", self.study))
+
+    def summary(self, provenance=PROVENANCE):
+        return Summary.issuing(self.findings(), self.study.title, Credits(**provenance))
+
+    def drawable(self, templates=TEMPLATES):
+        return self.results, (findings := self.findings()), findings.wording(self.study.display_units, templates)
+
+    def charts(self, templates=TEMPLATES):
+        return dict(charts(*self.drawable(templates)))
+
+    def pages(self, chosen=None, templates=TEMPLATES, **tables):
         """The text of each part, with ordinary spaces, and a bar after each cell of a table."""
-        document = draft(self.summary(**tables), {}, voice or Voice())
+        document = draft(self.with_tables(**tables).summary(), {}, chosen or Presentation(), templates)
         return ["\n".join(map(_words, part)).replace("\xa0", " ") for part in document.parts()]
 
 
@@ -93,11 +124,7 @@ def _words(node):
 def make(evidence, **settings):
     usual = {"variable": "tas", "source": {"series": "runs.csv"}, "place": "the Delta", "horizons": [2050, "2081-2100"]}
     study = Study.model_validate(usual | settings)
-    tables = study_tables(evidence, study)
-    observed = pd.DataFrame(columns=["product", "year", "anomaly"])
-    if evidence.products is not None:
-        observed = evidence.products.to_dataframe("anomaly").reset_index()
-    return Made(study, tables | {"products": observed, "observations": observed[["year", "anomaly"]]})
+    return Made(study, study_results(evidence, study))
 
 
 SEA = {"variable": "sea_level", "place": "Port Town"}
@@ -139,10 +166,77 @@ RECIPES = {
     ),
 }
 
+FIVE = ("ssp119", "ssp126", "ssp245", "ssp370", "ssp585")
+EIGHT = (*FIVE, "ssp434", "ssp460", "ssp534-over")
+DECADES = [[year - 19, year] for year in range(2030, 2101, 10)]
+SYNTHETIC = {"source": {"synthetic": {}}, "region": "global"}
+ODD_NAMES = (
+    "<b>bold</b> & $x^2$",
+    "=SUM(A1) {{ é }} \\alpha #*",
+    "a scenario with a very long name indeed,\nand a\x07 bell",
+)
+
+
+def rising(scenarios):
+    return dict(zip(in_order(scenarios), np.linspace(4.3, 1.3, len(scenarios))[::-1], strict=True))
+
+
+def with_outliers(models, outliers):
+    return {"models": models, "factors": [*(2.5 + np.arange(outliers) / 9), *np.linspace(0.9, 1.1, models - outliers)]}
+
+
+def years_only(*years):
+    """With two members, since so few years tell nothing of natural variability."""
+    members = [cube(models=5, noise=noise).assign_coords(member=[f"r{noise}"]) for noise in (0.1, -0.1)]
+    return xr.concat(members, "member").sel(year=list(years))
+
+
+# Shapes that strain a figure's layout.
+AWKWARD = {
+    "crowded": lambda: make(
+        Evidence(cube(rising(FIVE), **with_outliers(30, 4)), record()),
+        **SYNTHETIC,
+        horizons=DECADES,
+        thresholds=[1.5, 1.6, 2, 2.5, 3, 4, 40],
+        display_units="us",
+        season=[1, 4, 7, 10],
+        place="the " + "long " * 20 + "bay",
+    ),
+    "eight scenarios": lambda: make(
+        Evidence(cube(rising(EIGHT), models=5, size=0.2), components=terms(scenarios=EIGHT)),
+        **SEA,
+        components="terms.csv",
+        thresholds=[1],
+    ),
+    "twelve scenarios": lambda: make(
+        Evidence(cube(rising(["esm-scen7-vl", "esm-scen7-m", "esm-scen7-h", *"1234ABCDG"]), models=5))
+    ),
+    "noisy": lambda: make(Evidence(cube(noise=3, size=0.1, spread=0.01)), horizons=[2030]),
+    "bare": lambda: make(Evidence(cube(models=2).sel(year=slice(2015, None))), baseline=None),
+    "two years": lambda: make(Evidence(years_only(2050, 2100)), baseline=None, horizons=[2050, 2100]),
+    "one year": lambda: make(Evidence(years_only(2100)), baseline=None, horizons=[2100]),
+    "no variance": lambda: make(Evidence(cube({"rcp85": 4.3}, spread=0, noise=0)), horizons=[2100], thresholds=[2]),
+    "no change": lambda: make(Evidence(cube(rising(FIVE), models=5, size=0)), thresholds=[2]),
+    "odd names": lambda: make(
+        Evidence(
+            cube(
+                rising(ODD_NAMES),
+                models=[*(name + "W" * 40 for name in ODD_NAMES), "$", "Météo", *"ABCDEFG"],
+                factors=[2.5, 2.6, 1, 0.8, 1.2, *np.linspace(0.9, 1.1, 7)],
+                size=12345,
+            ).assign_attrs(units="$kg m-2$"),
+            record(size=12345),
+        ),
+        variable="mrso",
+        place="<i>Île</i> $5 -- $6",
+        thresholds=[25000],
+    ),
+}
+
 
 @cache
 def made(name):
-    return RECIPES[name]()
+    return (RECIPES | AWKWARD)[name]()
 
 
 @cache

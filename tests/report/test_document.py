@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from climbrief.report.document import as_subsection, numbered, parse
+from climbrief.report.drafting import as_text
 from climbrief.report.formats.markdown import to_markdown
-from climbrief.report.wording import as_text
 
 # A viewer that allows all that ours does not.
 VIEWER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -95,7 +95,7 @@ def test_nothing_that_runs_or_fetches_is_written(markdown):
 
 def test_figures_and_tables_take_their_captions_and_are_numbered_in_order():
     figure, table = "![Alt](figures/fan.png)\n\n**Figure.** Under", "**Table.** Over\n\n| a |\n|---|"
-    blocks = numbered(parse("\n\n".join([figure, table, figure, "**Bold** prose"]), ["fan"]))
+    blocks = numbered(parse("\n\n".join([figure, table, figure, "**Bold** prose"]), ["fan"]), "Figure", "Table")
     assert [block.kind for block in blocks] == ["figure", "table", "figure", "paragraph"]
     assert [block.children[0].plain() for block in blocks[:3]] == [
         "Figure 1. Under",

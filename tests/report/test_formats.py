@@ -7,7 +7,6 @@ from io import BytesIO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-import pandas as pd
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from markdown_it import MarkdownIt
@@ -17,15 +16,15 @@ from pypdf import PdfReader
 from report.studies import PROVENANCE, cube, made, make, record
 
 from climbrief.analysis import Evidence
-from climbrief.config.brief import Voice
-from climbrief.files import write_json
+from climbrief.config.brief import Presentation
+from climbrief.notes import Note
 from climbrief.report.document import Picture, parse
 from climbrief.report.drafting import draft
-from climbrief.report.figures.look import Look
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.formats.pdf import to_pdf
 from climbrief.report.index import write_index
 from climbrief.report.publishing import write_briefs
+from climbrief.results.notes import RunEntry, StudyNote
 
 TITLE = '=<b>Café</b> {{ 7*7 }} $x$ #set *a* "b" & [c](d) \\ @e'
 MODEL, REASON = "<i>Météo</i>|$1_#2", "=SUM(A1) <script>alert(1)</script> `x` // y"
@@ -58,7 +57,13 @@ def crowded(tmp_path_factory):
         paragraphs=str(folder / "own.md"),
     )
     reasons = [REASON] * 2 + [f"reason {at} " + "at length " * 50 for at in range(200)]
-    runs = pd.DataFrame({"model": [f"Other-{at}" for at in range(202)], "reason": reasons})
+    runs = [
+        RunEntry("ssp245", f"Other-{at}", "r1", used, (Note(reason),))
+        for used in (False, True)
+        for at, reason in enumerate(reasons)
+    ]
+    notes = [StudyNote("partition", "remark", {"text": "A note " + "and more " * 99})] * 40
+    study = study.changed(runs=(*study.results.runs, *runs), notes=notes)
     summary = study.summary(
         PROVENANCE
         | {
@@ -67,12 +72,9 @@ def crowded(tmp_path_factory):
             ],
             "citations": [f"Citation {at} " + "et al. " * 99 for at in range(40)],
         },
-        runs=pd.concat([study.tables["runs"], runs.assign(status="excluded"), runs.assign(status="used")]),
-        notes=pd.DataFrame({"topic": "partition", "detail": ["A note " + "and more " * 99] * 40}),
     )
-    write_json(folder / "summary.json", summary.model_dump(mode="json"))
-    write_figures(study.tables, Look.of(study.study), folder / "figures")
-    write_briefs(folder / "summary.json", folder / "figures", study.study, [folder / f"brief.{end}" for end in FORMATS])
+    write_figures(*study.drawable(), folder / "figures")
+    write_briefs(summary, folder / "figures", study.study, [folder / f"brief.{end}" for end in FORMATS])
     write_index([folder / "brief.md", folder / "brief.pdf"], folder.parent / "index.html")
     return folder, study, summary
 
@@ -142,7 +144,7 @@ def test_every_format_has_the_same_sentences(crowded):
 def test_a_tracking_id_is_broken_though_a_line_never_breaks_between_a_hyphen_and_a_digit():
     wider_than_its_column = "-".join(["1234567890"] * 5)
     file = {"role": "runs", "name": "a long name " * 7, "tracking_id": wider_than_its_column}
-    document = draft(made("one of each").summary(PROVENANCE | {"inputs": [file]}), {}, Voice())
+    document = draft(made("one of each").summary(PROVENANCE | {"inputs": [file]}), {}, Presentation())
     text = "".join(page.extract_text() for page in PdfReader(BytesIO(to_pdf(document, {}))).pages)
     assert wider_than_its_column in squeezed(text)
     assert wider_than_its_column not in text.replace(" ", "")
@@ -181,7 +183,7 @@ def test_the_pdf_is_tagged_and_passes_the_typesetters_accessibility_checks(crowd
 
 def test_long_paragraphs_run_on_and_lose_nothing(tmp_path):
     (tmp_path / "own.md").write_text("\n\n".join(f"Paragraph {at}." + " Words." * 40 for at in range(30)))
-    voice = Voice(paragraphs=str(tmp_path / "own.md"))
+    voice = Presentation(paragraphs=str(tmp_path / "own.md"))
     pdf = PdfReader(BytesIO(to_pdf(draft(made("one of each").summary(), {}, voice), {})))
     text = "".join(page.extract_text() for page in pdf.pages)
     assert re.findall(r"Paragraph (\d+)", text) == [str(at) for at in range(30)]
@@ -199,10 +201,8 @@ def test_the_docx_is_well_formed_with_its_figures_and_a_synthetic_header(crowded
 
 
 def test_a_rerun_elsewhere_gives_the_same_bytes(crowded, tmp_path):
-    folder, study, _ = crowded
-    write_briefs(
-        folder / "summary.json", folder / "figures", study.study, [tmp_path / f"brief.{end}" for end in FORMATS]
-    )
+    folder, study, summary = crowded
+    write_briefs(summary, folder / "figures", study.study, [tmp_path / f"brief.{end}" for end in FORMATS])
     assert [path.name for path in tmp_path.iterdir() if path.read_bytes() != (folder / path.name).read_bytes()] == []
 
 

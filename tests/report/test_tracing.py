@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from report.studies import RECIPES, made, pages
 
-from climbrief.report.units import chance, percent
+from climbrief.report.wording import Wording
+from climbrief.results.schema import TABLES
 
+chance, percent = Wording("other").chance, Wording("other").percent
 # Numerals that are no result: names, references, a formula, and the checksum.
 NOT_RESULTS = r"SSP\d-\d\.\d|Table \d+\.|Sutton 2009|others 2021|1 − exp\(−2I\)|SHA-256|statistics 0|Runs \(1\)"
 FRACTIONS = r"share|share_lower|share_upper|model_share|coverage|epistemic_fraction"
@@ -18,7 +20,7 @@ ODDS = r"(?:about|less than|more than) \d+ in \d+"
 def cells(study, columns=".*"):
     return {
         float(value)
-        for table in study.tables.values()
+        for table in map(study.table, TABLES)
         for column in table.select_dtypes("number")
         if re.fullmatch(columns, column)
         for value in table[column].dropna()
@@ -27,7 +29,7 @@ def cells(study, columns=".*"):
 
 def untraced(text, study):
     """The numbers in a text that no table gives, each looked for among the cells of its own kind."""
-    tables, settings = study.tables, study.study
+    tables, settings = {name: study.table(name) for name in TABLES}, study.study
     odds = {chance(value) for value in cells(study, "probability|model_min|model_max")}
     shares = {percent(value) for value in {*cells(study, FRACTIONS), settings.coverage}}
     shares |= {f"{math.floor(100 * value)}%" for value in cells(study, "guarantee")}
@@ -86,7 +88,7 @@ def test_each_number_among_the_findings_is_a_cell(name):
 
 
 def test_page_one_puts_each_number_in_its_own_place():
-    rows = made("total").tables["projections"].set_index(["horizon", "scenario"])
+    rows = made("total").table("projections").set_index(["horizon", "scenario"])
     low, high, page = rows.loc["2081-2100", "ssp126"], rows.loc["2081-2100", "ssp585"], pages("total")[0]
     assert f"about {low['median']:.2f} m above its 1995–2014 level by 2081–2100 with low emissions" in page
     assert f"{high['median']:.2f} m (90% range {high['lower']:.2f} to {high['upper']:.2f} m) with very high" in page
@@ -96,5 +98,5 @@ def test_page_one_puts_each_number_in_its_own_place():
         assert (
             f"|{row.median:.2f}|{row.lower:.2f} to {row.upper:.2f}|{row.n_models}|{percent(row.model_share)}|" in page
         )
-    levels = made("total").tables["planning"].set_index("role")["level"]
+    levels = made("total").table("planning").set_index("role")["level"]
     assert f"build for {levels['build']:.2f} m by 2050 and leave room for {levels['room']:.2f} m by 2081–2100" in page

@@ -1,14 +1,18 @@
 """The text changes when the finding does."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
-from report.studies import RECIPES, made, pages
+from report.studies import RECIPES, cube, made, make, pages, terms
 
-from climbrief.config.brief import Voice
-from climbrief.facts.variables import GLOBAL_ONLY
+from climbrief.analysis import Evidence
+from climbrief.config.brief import Presentation
+from climbrief.facts.quantities import quantity
+from climbrief.notes import Note
 from climbrief.report.drafting import draft
+from climbrief.results.notes import StudyNote
 
 ANSWER, UNCERTAINTY, DECISION, TRUST, ANNEX = range(5)
 
@@ -99,12 +103,12 @@ def test_every_brief_reads_as_prose(name):
 
 
 def test_a_line_break_never_parts_a_number_from_its_unit():
-    blocks = draft(made("usual").summary(), {}, Voice()).blocks
+    blocks = draft(made("usual").summary(), {}, Presentation()).blocks
     assert set(re.findall(r"\d(.)°C", "".join(block.plain() for block in blocks))) == {"\xa0"}
 
 
 def test_part_of_sea_level_says_so_in_its_headline_and_gives_no_level_even_if_the_table_has_one():
-    text = made("ocean only").pages(planning=made("total").tables["planning"])
+    text = made("ocean only").pages(planning=made("total").table("planning"))
     assert "not total sea-level rise" in text[ANSWER].split("\n\n")[1]
     assert "uild for" not in "".join(text)
 
@@ -137,16 +141,18 @@ def test_the_emulators_skill_is_reported_beside_the_regression(chosen, words):
 
 
 def test_a_rare_repair_is_not_crowded_out_by_each_models_own_drift():
-    runs = made("usual").tables["runs"].copy()
-    runs["reason"] = [f"removed a drift of {at // 3 / 10:+} mm a year" for at in range(len(runs))]
-    runs.loc[0, "reason"] += "; mended a step of -6.6 cm in 2015"
-    annex = made("usual").pages(runs=runs)[ANNEX]
+    runs = made("usual").results.runs
+    runs = [
+        replace(run, notes=(Note(f"removed a drift of {at // 3 / 10:+} mm a year"),)) for at, run in enumerate(runs)
+    ]
+    runs[0] = replace(runs[0], notes=(*runs[0].notes, Note("mended a step of -6.6 cm in 2015")))
+    annex = made("usual").changed(runs=runs).pages()[ANNEX]
     assert "Used|36|Model A, Model B and 10 more|For example: removed a drift of +0.0 mm a year|" in annex
     assert "Used|1|Model A|mended a step of -6.6 cm in 2015|" in annex
 
 
 def test_observations_are_credited_only_for_the_horizons_that_use_them():
-    ranges = made("usual").tables["projections"]
+    ranges = made("usual").table("projections")
     text = made("usual").pages(projections=ranges.assign(used_observations=ranges["horizon"] == "2050"))
     assert "constrained by observations, which tell little about 2081–2100." in text[ANSWER]
     assert "help to set the ranges for 2050, but do not sharpen those for 2081–2100." in text[TRUST]
@@ -154,19 +160,21 @@ def test_observations_are_credited_only_for_the_horizons_that_use_them():
 
 def test_a_record_is_not_credited_with_years_that_were_not_compared():
     assert "only from" not in pages("usual")[TRUST]
-    page = made("usual").pages(hindcast=made("usual").tables["hindcast"].query("year >= 1995"))[TRUST]
+    page = made("usual").pages(hindcast=made("usual").table("hindcast").query("year >= 1995"))[TRUST]
     assert "They can be compared with the models only from 1995." in page
 
 
 def test_thermal_expansion_alone_is_global_whichever_place_is_named():
-    text = made("ocean only").pages(runs=made("ocean only").tables["runs"].assign(reason=GLOBAL_ONLY))
+    text = made("ocean only").changed(quantity=replace(quantity("zostoga"), partial=True, is_global=True)).pages()
     assert "Global thermosteric sea level is projected to rise" in text[ANSWER]
     assert "the expansion of the warming ocean, as a global mean" in text[ANSWER]
     assert "Port Town" not in "".join(text)
+    assert "motion of the land" in pages("ocean only")[ANSWER]
+    assert "motion of the land" not in text[ANSWER]
 
 
 def test_a_failed_coverage_test_is_on_page_one():
-    failed = made("usual").tables["validation"].assign(coverage=0.5, coverage_upper=0.7)
+    failed = made("usual").table("validation").assign(coverage=0.5, coverage_upper=0.7)
     text = made("usual").pages(validation=failed)
     assert "proved too narrow" in text[ANSWER]
     assert "In 6 of 6 tests the calibrated range is clearly short of 90%: treat it as too narrow." in text[TRUST]
@@ -174,15 +182,48 @@ def test_a_failed_coverage_test_is_on_page_one():
 
 
 def test_fahrenheit_converts_a_change_without_adding_32():
-    median = made("one of each").tables["projections"]["median"].item()
-    text = made("one of each").pages(Voice(display_units="us"))
+    median = made("one of each").table("projections")["median"].item()
+    text = made("one of each").pages(Presentation(display_units="us"))
     assert f"rise about {1.8 * median:.1f} °F" in text[ANSWER]
     assert "°C" not in "".join(text)
 
 
 def test_likelihood_words_are_opt_in_and_come_with_their_number():
-    text = "\n".join(made("usual").pages(Voice(likelihood_words=True)))
+    text = "\n".join(made("usual").pages(Presentation(likelihood_words=True)))
     assert "very likely (90%) range" in text
     assert "more than 19 in 20 (very likely)" in text
     assert "less than 1 in 20 (very unlikely)" in text
-    assert "likely (" not in "".join(made("five models").pages(Voice(likelihood_words=True)))
+    assert "likely (" not in "".join(made("five models").pages(Presentation(likelihood_words=True)))
+
+
+@pytest.mark.parametrize("name", ["total", "ocean only"])
+def test_sea_level_is_never_more_than_likely(name):
+    text = "\n".join(made(name).pages(Presentation(likelihood_words=True)))
+    assert "likely (90%) range" in text
+    assert re.search(r"in 20 \((un)?likely\)", text)
+    assert not re.search("very (un)?likely", text, re.IGNORECASE)
+
+
+@pytest.mark.parametrize(("models", "bound"), [(9, 72), (10, 72), (12, 73), (19, 76), (20, 76)])
+def test_the_proved_bound_is_rounded_down(models, bound):
+    """It is 0.8 n / (n + 1): exactly 72% for nine models, and 72.7% for ten."""
+    study = make(Evidence(cube({"ssp245": 2.5}, models=models)), horizons=[2100])
+    assert f"a chance of at least {bound}%, and only if" in study.pages()[TRUST]
+
+
+def test_a_global_total_lacks_no_land_motion():
+    without = terms(names=["glaciers", "greenland", "antarctica", "land_water"])
+    evidence = Evidence(cube(size=0.1), components=without.assign(place="global"), is_global=True)
+    coast = make(replace(evidence, is_global=False), variable="sea_level", place="Port Town", components="terms.csv")
+    assert "The totals do not hold for any one coast" in coast.pages()[ANSWER]
+    text = make(evidence, variable="sea_level", place="the world", components="terms.csv").pages()
+    assert text[ANSWER].count("Global sea level") == 1
+    assert "The totals" not in text[ANSWER]
+    assert "land motion" not in "".join(text)
+    assert "Glaciers, ice sheets and land water are sampled" in text[ANNEX]
+
+
+def test_the_station_of_the_added_terms_is_named_on_page_one():
+    station = StudyNote("sea_level", "station", {"text": "A note.", "station": "PSMSL 12", "psmsl_id": 12})
+    assert "projections for PSMSL station 12;" in made("total").changed(notes=(station,)).pages()[ANSWER]
+    assert "PSMSL" not in pages("total")[ANSWER]

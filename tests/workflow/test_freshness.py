@@ -21,8 +21,8 @@ STUDY = {
     "horizons": [2050],
     "observations": {"path": "observed.csv", "units": "K"},
 }
-BRIEF = {"provenance", "summary", "brief", "index"}
-TABLES = {"analyse", "figures"} | BRIEF
+BRIEF = {"provenance", "brief", "index"}
+TABLES = {"analyse", "findings"} | BRIEF
 
 
 class Project:

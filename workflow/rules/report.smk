@@ -1,21 +1,20 @@
-# The tables to the findings, and the findings and figures to the briefs.
+# The results to the findings and figures, and those to the briefs.
 
 from importlib.util import find_spec
 
-from climbrief.config.brief import Voice
+from climbrief.config.brief import Presentation
 from climbrief.layout import TEMPLATES
-from climbrief.report.findings.base import TABLES_READ
-from climbrief.report.findings.subject import Subject
+from climbrief.report.findings.subject import Question
 
 FORMATS = ["html", "pdf", "md"] + ["docx"] * bool(find_spec("pypandoc"))
 PUBLISHED = [f"brief.{suffix}" for suffix in FORMATS] + ["summary.json", "provenance.json"]
-PAGE_DESIGNS = sorted((TEMPLATES / "formats").iterdir())
 
 
 report: "../report/workflow.rst"
 
 
-include: "figures.smk"
+def templates(*folders):
+    return [TEMPLATES / "words.toml", *(file for name in folders for file in sorted((TEMPLATES / name).iterdir()))]
 
 
 def published():
@@ -26,13 +25,8 @@ def report_targets():
     return [*published(), "results/index.html"]
 
 
-def tables_read(wildcards):
-    names = TABLES_READ + ("emulator_skill",) * bool(STUDIES[wildcards.study].emulator)
-    return [f"results/{wildcards.study}/tables/{name}.csv" for name in names]
-
-
-def voice_files(wildcards):
-    return files_of([getattr(STUDIES[wildcards.study], name) for name in Voice.model_fields])
+def own_files(wildcards):
+    return files_of([getattr(STUDIES[wildcards.study], name) for name in Presentation.model_fields])
 
 
 def reported(file, caption, label):
@@ -46,33 +40,43 @@ def reported(file, caption, label):
     )
 
 
-rule summary:
+rule findings:
     input:
-        tables=tables_read,
-        provenance=rules.provenance.output[0],
+        results=rules.analyse.output.results,
+        templates=templates("figures"),
     output:
-        reported("summary.json", "summary", "Findings"),
+        findings=f"{WORK}/{{study}}/findings.json",
+        figures=report(
+            directory("results/{study}/figures"),
+            patterns=["{figure}.svg"],
+            caption="../report/figures.rst",
+            category="{study}",
+            subcategory="Figures",
+            labels={"figure": "{figure}"},
+        ),
     log:
-        f"{LOGS}/{{study}}/summary.log",
+        f"{LOGS}/{{study}}/findings.log",
     params:
-        subject=lambda wildcards: part(Subject.of(wildcards.study, STUDIES[wildcards.study]), Subject),
+        question=lambda wildcards: part(Question.of(wildcards.study, STUDIES[wildcards.study]), Question),
+        display_units=lambda wildcards: STUDIES[wildcards.study].display_units,
     script:
-        "../../scripts/summary.py"
+        "../../scripts/findings.py"
 
 
 rule brief:
     input:
-        summary="results/{study}/summary.json",
+        findings=rules.findings.output.findings,
         figures="results/{study}/figures",
-        voice=voice_files,
-        wording=sorted((TEMPLATES / "brief").iterdir()),
-        designs=PAGE_DESIGNS,
+        provenance=rules.provenance.output[0],
+        own=own_files,
+        templates=templates("brief", "formats"),
     output:
         [reported(f"brief.{suffix}", "brief", f"Brief ({suffix})") for suffix in FORMATS],
+        reported("summary.json", "summary", "Findings"),
     log:
         f"{LOGS}/{{study}}/brief.log",
     params:
-        voice=settings(Voice),
+        presentation=settings(Presentation),
     script:
         "../../scripts/brief.py"
 
@@ -93,7 +97,7 @@ if "docx" not in FORMATS:
 rule index:
     input:
         linked=published(),
-        designs=PAGE_DESIGNS,
+        templates=templates("formats"),
     output:
         "results/index.html",
     log:

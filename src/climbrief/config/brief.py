@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from climbrief.config.base import File, Lowercase, Settings
 
+DisplayUnits = Literal["metric", "us"]
+
 
 class Paragraphs(Settings):
     """The analyst's own words: a Markdown file for each part of the brief, placed at the end of that part."""
@@ -22,7 +24,7 @@ class Paragraphs(Settings):
     """For the annex."""
 
 
-class Voice(Settings):
+class Presentation(Settings):
     title: str | None = Field(default=None, max_length=200)
     """What the study is called. The brief's headline is its finding, and stands under this."""
     place: str | None = Field(default=None, max_length=120)
@@ -31,10 +33,11 @@ class Voice(Settings):
     """Who issues the brief."""
     logo: File | None = None
     """A PNG, JPEG or SVG picture for the top of the first page."""
-    display_units: Annotated[Literal["metric", "us"], Lowercase] = "metric"
+    display_units: Annotated[DisplayUnits, Lowercase] = "metric"
     """`metric` for °C and metres, `us` for °F and feet. Settings and tables stay in K and m."""
     likelihood_words: bool = False
-    """Add the IPCC's words, such as "very likely", to ranges and chances. Each comes with its number."""
+    """Add the IPCC's words, such as "very likely", to ranges and chances. Each comes with its number. Sea level
+    goes no further than "likely", as in AR6."""
     paragraphs: Paragraphs = Paragraphs()
     """Your own Markdown files, by part of the brief. A single file goes on the decision page."""
     template: File | None = None

@@ -18,7 +18,7 @@ from climbrief.config.base import (
     VariableName,
     Years,
 )
-from climbrief.config.brief import Voice
+from climbrief.config.brief import Presentation
 from climbrief.config.emulator import Emulator
 from climbrief.config.feed import Feed, Source
 from climbrief.config.planning import Level, Planning
@@ -93,7 +93,7 @@ class Statistics(Measurement):
 _GLOBE = ("global", "globe", "world", "earth")
 
 
-class Study(Statistics, Assembly, Voice):
+class Study(Statistics, Assembly, Presentation):
     """One question, and so one brief."""
 
     source: Source

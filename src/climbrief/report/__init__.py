@@ -1,1 +1,1 @@
-"""Tables to findings, figures and documents."""
+"""Results to findings, and findings to figures and briefs. The words for all of it are in `templates/`."""

@@ -54,6 +54,9 @@ class Document:
     """A warning for every page, or nothing."""
     author: str
     logo: Picture | None
+    logo_alt: str
+    language: str
+    region: str
 
     @property
     def title(self) -> str:
@@ -84,9 +87,9 @@ def parse(markdown: str, figures: Collection[str] = ()) -> list[Node]:
     return blocks
 
 
-def numbered(blocks: list[Node]) -> list[Node]:
-    """With a number in each caption that opens with `**Figure.**` or `**Table.**`."""
-    counts = {"Figure.": count(1), "Table.": count(1)}
+def numbered(blocks: list[Node], *kinds: str) -> list[Node]:
+    """With a number in each caption that opens with one of these words, as in `**Figure.**`."""
+    counts = {f"{kind}.": count(1) for kind in kinds}
 
     def number(node: Node) -> Node:
         if node.kind == "caption" and (word := node.children[0].plain()) in counts:

@@ -1,67 +1,68 @@
 """Findings, the templates and the analyst's own files to one document."""
 
+import re
 import traceback
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from jinja2 import DictLoader, StrictUndefined, Template, TemplateSyntaxError, nodes
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2 import DictLoader, Template, TemplateSyntaxError, nodes
 from markupsafe import Markup
 
 from climbrief.config.base import local
-from climbrief.config.brief import Voice
+from climbrief.config.brief import Presentation
 from climbrief.errors import InputError, suggest
 from climbrief.layout import TEMPLATES
 from climbrief.report.document import Document, as_subsection, numbered, parse
+from climbrief.report.excerpts import Excerpts
 from climbrief.report.findings.summary import Summary
 from climbrief.report.formats.markdown import to_markdown
 from climbrief.report.logo import read_logo
-from climbrief.report.units import Unit, display_unit
-from climbrief.report.wording import as_text, filters
+from climbrief.report.wording import Wording, environment, joined
 
 _BASE = "brief.md.j2"
 # What Jinja calls a template that it was given as a string, in a traceback.
 _OVERRIDE = "<template>"
 
 
-def draft(summary: Summary, figures: Mapping[str, Mapping[str, str]], voice: Voice) -> Document:
+def draft(
+    summary: Summary, figures: Mapping[str, Mapping[str, str]], chosen: Presentation, templates: Path = TEMPLATES
+) -> Document:
     """`figures` is the content of `figures.json`."""
-    unit = display_unit(summary.subject.variable, voice.display_units, summary.outlook.unit)
-    context = dict(summary) | {
-        "figures": figures,
-        "unit": unit.symbol,
-        "organisation": voice.organisation,
-        "likelihood_words": voice.likelihood_words,
-        "own": {part: _own_words(local(file), part) if file else "" for part, file in voice.paragraphs},
-    }
-    base = _base_template(unit)
-    markdown = _overridden(base, local(voice.template), context) if voice.template else base.render(context)
+    wording = summary.wording(chosen.display_units, templates)
+    base, words = _base_template(wording), wording.words["document"]
+    own = {part: _own_words(local(file), part) if file else "" for part, file in chosen.paragraphs}
+    settings = chosen.model_dump(include={"organisation", "likelihood_words"})
+    context = dict(summary, shown=Excerpts(summary), figures=figures, own=own, **settings)
+    markdown = _overridden(base, local(chosen.template), context) if chosen.template else base.render(context)
     return Document(
-        blocks=numbered(parse(markdown, figures)),
+        blocks=numbered(parse(markdown, figures), words["figure"], words["table"]),
         running_title=" ".join((summary.subject.title or summary.subject.name).split()),
-        stamp="Synthetic data: not for decisions" if summary.subject.synthetic else "",
-        author=voice.organisation or "",
-        logo=read_logo(local(voice.logo)) if voice.logo else None,
+        stamp=words["synthetic"] if summary.subject.synthetic else "",
+        author=chosen.organisation or "",
+        logo=read_logo(local(chosen.logo)) if chosen.logo else None,
+        logo_alt=words["logo"].format(chosen.organisation or words["organisation"]),
+        language=words["language"],
+        region=words["region"],
     )
+
+
+def as_text(value: object) -> Markup:
+    """Markdown that reads as exactly this value, on one line. Only the templates' own words are exempt."""
+    if isinstance(value, Markup):
+        return value
+    printable = "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in str(value))
+    return Markup(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable))
 
 
 @cache
-def _base_template(unit: Unit) -> Template:
-    # One source, so that every block of every page can be overridden.
-    source = "\n".join(page.read_text(encoding="utf-8") for page in sorted((TEMPLATES / "brief").glob("*.md.j2")))
-    environment = SandboxedEnvironment(
-        loader=DictLoader({_BASE: source}),
-        # With both, a macro's words stay Markdown and every other value becomes text.
-        autoescape=True,
-        finalize=as_text,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= filters(unit)
-    return environment.get_template(_BASE)
+def _base_template(wording: Wording) -> Template:
+    # With `autoescape` and `finalize`, a macro's words stay Markdown and every other value becomes text.
+    loader = DictLoader({_BASE: joined(wording.templates / "brief")})
+    jinja = environment(wording, loader=loader, autoescape=True, finalize=as_text)
+    jinja.filters["listed"] = lambda items, most=6: Markup(wording.listed(map(as_text, items), most))
+    return jinja.get_template(_BASE)
 
 
 def _own_words(path: Path, part: str) -> Markup:
@@ -69,10 +70,10 @@ def _own_words(path: Path, part: str) -> Markup:
     return Markup(to_markdown(as_subsection(parse(_read(path, f"paragraphs.{part}")))))
 
 
-def _overridden(base: Template, path: Path, context: dict[str, Any]) -> str:
-    source, environment = _read(path, "template"), base.environment
+def _overridden(base: Template, path: Path, context: Mapping[str, object]) -> str:
+    source, jinja = _read(path, "template"), base.environment
     try:
-        tree = environment.parse(source)
+        tree = jinja.parse(source)
         names = [block.name for block in tree.find_all(nodes.Block)]
         if not names:
             raise InputError(
@@ -82,7 +83,7 @@ def _overridden(base: Template, path: Path, context: dict[str, Any]) -> str:
             if name not in base.blocks:
                 raise InputError(f"template: '{path}' has the unknown block '{name}'. {suggest(name, base.blocks)}")
         extends = "" if tree.find(nodes.Extends) else f'{{% extends "{_BASE}" %}}'
-        return environment.from_string(extends + source).render(context)
+        return jinja.from_string(extends + source).render(context)
     except InputError:
         raise
     # A template is a small program, so its mistakes can raise anything.

@@ -1,10 +1,10 @@
-"""A study's findings and figures to its briefs."""
+"""A study's stored findings and figures to its briefs."""
 
 import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from climbrief.config.brief import Voice
+from climbrief.config.brief import Presentation
 from climbrief.files import StrPath, atomic
 from climbrief.report.document import Picture
 from climbrief.report.drafting import draft
@@ -15,15 +15,16 @@ from climbrief.report.formats.markdown import to_markdown
 from climbrief.report.formats.pdf import to_pdf
 
 
-def write_briefs(summary: StrPath, figures: StrPath, voice: Voice, targets: Iterable[StrPath]) -> None:
-    """Each target's suffix says its format. None is written unless all can be."""
+def write_briefs(summary: Summary, figures: StrPath, chosen: Presentation, targets: Iterable[StrPath]) -> None:
+    """Each target's suffix says its format, and `.json` is the summary itself. None is written unless all can be."""
     described = json.loads(Path(figures, "figures.json").read_bytes())
-    document = draft(Summary.model_validate_json(Path(summary).read_bytes()), described, voice)
+    document = draft(summary, described, chosen)
 
     def pictures(suffix: str) -> dict[str, Picture]:
         return {name: Picture(suffix, Path(figures, name + suffix).read_bytes()) for name in described}
 
     writers = {
+        ".json": lambda: (summary.model_dump_json(indent=2) + "\n").encode(),
         ".md": lambda: (to_markdown(document.blocks) + "\n").encode(),
         ".html": lambda: to_html(document, pictures(".svg")).encode(),
         ".pdf": lambda: to_pdf(document, pictures(".svg")),

@@ -1,126 +1,227 @@
-"""The filters with which templates word findings. They format and select; they decide nothing."""
+"""How numbers, chances, periods and lists are written, in the text and in the figures alike.
+
+The rounding is decided here. The words come from `words.toml` among the templates.
+"""
 
 import math
 import re
-import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
-from markupsafe import Markup
+from jinja2 import StrictUndefined
+from jinja2.sandbox import SandboxedEnvironment
 
-from climbrief.facts.scenarios import scenario
-from climbrief.report import units
-from climbrief.report.units import Unit
+from climbrief.config.brief import DisplayUnits
+from climbrief.facts.quantities import Kind
+from climbrief.facts.scenarios import SCENARIOS, scenario
+from climbrief.layout import TEMPLATES
 
-T = TypeVar("T")
+Text = TypeVar("Text", bound=str)
 
-# Mastrandrea et al. (2010), by the least chance of each. The tails are not resolved finely enough for the extremes.
-_LIKELIHOODS = ((0.9, "very likely"), (0.66, "likely"), (0.33, "about as likely as not"), (0.1, "unlikely"))
-
-
-def as_text(value: object) -> Markup:
-    """Markdown that reads as exactly this value, on one line. Only the templates' own words are exempt."""
-    if isinstance(value, Markup):
-        return value
-    printable = "".join(" " if unicodedata.category(letter) == "Cc" else letter for letter in str(value))
-    return Markup(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", printable))
-
-
-def one_line(markdown: Markup) -> Markup:
-    """For a heading or a list's item, however its block was laid out. No-break spaces stay."""
-    return Markup(re.sub(r"\s+", " ", markdown, flags=re.ASCII).strip())
+# For each kind of quantity: the unit shown, how many of it make one of the tables', and its decimals.
+_SHOWN: dict[DisplayUnits, dict[Kind, tuple[str, float, int | None]]] = {
+    "metric": {"temperature": ("celsius", 1, 1), "sea_level": ("metre", 1, 2), "precipitation": ("percent", 1, 0)},
+    "us": {"temperature": ("fahrenheit", 1.8, 1), "sea_level": ("foot", 1 / 0.3048, 1)},
+}
+_LOW_ODDS = [Fraction(1, n) for n in (20, 10, 7, 5, 4, 3)] + [Fraction(2, 5)]
+_ODDS = [*_LOW_ODDS, Fraction(1, 2), *(1 - odds for odds in reversed(_LOW_ODDS))]
 
 
-def listed(items: Iterable[object], most: int = 6) -> Markup:
-    """At most so many items as a phrase, each as text.
+@dataclass(frozen=True)
+class Wording:
+    """Each public method is a filter in the templates. Values are changes as the tables hold them.
 
-    >>> str(listed("ABC")), str(listed("ABCDE", most=3))
-    ('A, B and C', 'A, B and 3 more')
+    >>> us = Wording("temperature", "us")
+    >>> us.number(-1.26), us.amount(2, signed=True), us.span(1, 2), us.exact(1.5)
+    ('−2.3', '+3.6\\xa0°F', '1.8 to 3.6\\xa0°F', '2.7\\xa0°F')
+    >>> us.percent(0.263), us.percent(0.001), us.percent(1), us.level(0.975), us.at_least(0.769)
+    ('26%', 'under 1%', '100%', '97.5%', '76%')
+    >>> us.chance(0.263), us.chance(0.0), us.ordinal(0.83), us.ordinal(0.11), us.ordinal(0.975)
+    ('about 1 in 4', 'less than 1 in 20', '83rd', '11th', '97.5th')
+    >>> us.period("2081-2100"), us.period((2050, 2050)), us.listed("ABC"), us.listed("ABCDE", 3)
+    ('2081–2100', '2050', 'A, B and C', 'A, B and 3 more')
+    >>> us.season_name(range(1, 13)), us.season_name([12, 1, 2]), us.season_name([1, 4, 7])
+    ('annual', 'December–February', 'January, April and July')
     """
-    texts: list[str] = [as_text(item) for item in items]
-    if len(texts) > most:
-        texts[most - 1 :] = [f"{len(texts) - most + 1} more"]
-    return Markup(units.enumerated(texts))
 
+    kind: Kind
+    display_units: DisplayUnits = "metric"
+    unit: str = ""
+    """Of the tables. It is shown for a kind of quantity that has no unit of its own."""
+    templates: Path = TEMPLATES
 
-def thinned(items: Iterable[T], most: int, keeping: T | None = None) -> list[T]:
-    """At most so many, evenly spaced, always with the last. `keeping` takes the place of the nearest earlier one.
+    @cached_property
+    def words(self) -> dict[str, dict[str, str]]:
+        return read_words(self.templates)
 
-    >>> thinned([2030, 2040, 2050, 2075, 2100], 3), thinned("abc", 1), thinned("abcde", 2, keeping="d")
-    ([2030, 2050, 2100], ['c'], ['d', 'e'])
-    """
-    every = list(items)
-    if len(every) <= most or most < 2:
-        return every[-max(most, 1) :]
-    places = [round(step * (len(every) - 1) / (most - 1)) for step in range(most)]
-    if keeping in every and (kept := every.index(keeping)) not in places:
-        places[places.index(min(places[:-1], key=lambda place: abs(place - kept)))] = kept
-    return [every[place] for place in places]
+    @cached_property
+    def symbol(self) -> str:
+        """Of the unit shown. CF writes "1" for a pure number."""
+        return self.words["units"].get(self._shown[0], "" if self.unit == "1" else self.unit)
 
+    @cached_property
+    def scale(self) -> float:
+        """Shown value = `scale` * tabled value. These are changes, so nothing is added."""
+        return self._shown[1]
 
-def clipped(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+    @cached_property
+    def _shown(self) -> tuple[str, float, int | None]:
+        return (_SHOWN["metric"] | _SHOWN[self.display_units]).get(self.kind, ("", 1, None))
 
+    def digits(self, value: float, decimals: int | None = None, *, signed: bool = False) -> str:
+        """With a true minus sign, and by default two significant figures. What rounds to zero has no sign."""
+        if decimals is None:
+            decimals = 1 - Decimal(f"{value:.2g}").adjusted() if value else 0
+        text = f"{round(abs(value), decimals):,.{max(decimals, 0)}f}"
+        sign = "" if not text.strip("0.,") else "−" if value < 0 else "+" * signed
+        return sign + text.translate(str.maketrans(self.words["marks"]))
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    def number(self, value: float, *, signed: bool = False) -> str:
+        """Converted and rounded, without the unit."""
+        return self.digits(value * self.scale, self._shown[2], signed=signed)
 
+    def amount(self, value: float, *, signed: bool = False) -> str:
+        return self._with_unit(self.number(value, signed=signed))
 
-def opening(text: str) -> Markup:
-    """With a capital to start a sentence, and no other letter changed."""
-    markdown = str(as_text(text))
-    return Markup(markdown[:1].upper() + markdown[1:])
-
-
-def between(ends: Iterable[T], write: Callable[[T], str] = str) -> str:
-    """The ends of a range, or one of them if they read the same."""
-    return " to ".join(dict.fromkeys(map(write, ends)))
-
-
-def at_least(fraction: float) -> str:
-    """A bound in per cent, rounded down so that it stays true.
-
-    >>> at_least(0.8), at_least(0.769)
-    ('80%', '76%')
-    """
-    return f"{math.floor(round(100 * fraction, 6))}%"
-
-
-def likelihood(probability: float) -> str:
-    return next((words for least, words in _LIKELIHOODS if probability >= least), "very unlikely")
-
-
-def ordinal(quantile: float) -> str:
-    """A quantile as a percentile.
-
-    >>> ordinal(0.83), ordinal(0.11), ordinal(0.975)
-    ('83rd', '11th', '97.5th')
-    """
-    number = f"{100 * quantile:g}"
-    regular = number.isdigit() and number[-2:-1] != "1"
-    return number + ({"1": "st", "2": "nd", "3": "rd"}.get(number[-1], "th") if regular else "th")
-
-
-def long_date(iso: str) -> str:
-    day = date.fromisoformat(iso)
-    return f"{day.day} {day:%B %Y}"
-
-
-def filters(unit: Unit) -> dict[str, Callable[..., Any]]:
-    def visible(value: float, *, signed: bool = False) -> str:
+    def visible(self, value: float, *, signed: bool = False) -> str:
         """An amount that is not rounded away to nothing."""
-        if unit.number(value) != unit.number(0) or abs(value) < 1e-9:
-            return unit.amount(value, signed=signed)
-        first_digit = -math.floor(math.log10(abs(value * unit.scale)))
-        return replace(unit, decimals=first_digit).amount(value, signed=signed)
+        if self.number(value) != self.number(0) or abs(value) < 1e-9:
+            return self.amount(value, signed=signed)
+        shown = value * self.scale
+        return self._with_unit(self.digits(shown, -math.floor(math.log10(abs(shown))), signed=signed))
 
-    plain = (one_line, listed, thinned, clipped, counted, opening, between, at_least, likelihood, ordinal, long_date)
-    shared = (units.percent, units.level, units.chance, units.period, units.season_name, units.digits)
-    measured = (unit.number, unit.amount, unit.span, unit.bounds, unit.exact, visible)
-    return {function.__name__: function for function in (*plain, *shared, *measured)} | {
-        "two_figures": replace(unit, decimals=None).amount,
-        "label": lambda name: scenario(name).label,
-        "emissions": lambda name: scenario(name).emissions,
-    }
+    def two_figures(self, value: float) -> str:
+        return self._with_unit(self.digits(value * self.scale))
+
+    def exact(self, value: float, *, signed: bool = False) -> str:
+        """A level that the user chose, such as a threshold: as they typed it, or to three figures once converted."""
+        return self._with_unit(self._unrounded(value * self.scale, 9 if self.scale == 1 else 3, signed=signed))
+
+    def bounds(self, lower: float, upper: float) -> str:
+        """A range without the unit. Once either end is negative, both carry their sign."""
+        signed = self.number(lower).startswith("−")
+        return self._phrase("range", self.number(lower, signed=signed), self.number(upper, signed=signed))
+
+    def span(self, lower: float, upper: float) -> str:
+        return self._with_unit(self.bounds(lower, upper))
+
+    def between(self, ends: Iterable[object]) -> str:
+        """The two ends of a range, or one of them if they read the same."""
+        first, last = map(str, ends)
+        return first if first == last else self._phrase("range", first, last)
+
+    def percent(self, fraction: float) -> str:
+        """A share, to the nearest per cent. Only none and all are written as 0% and 100%."""
+        fraction = round(fraction, 9)
+        if 0 < fraction <= 0.005 or 0.995 <= fraction < 1:
+            return self._phrase("nearly_none" if fraction < 0.5 else "nearly_all")
+        return self._phrase("percent", round(100 * fraction))
+
+    def level(self, fraction: float) -> str:
+        """A coverage that the user chose, unrounded."""
+        return self._phrase("percent", self._unrounded(100 * fraction, 6))
+
+    def at_least(self, fraction: float) -> str:
+        """A bound in per cent, rounded down so that it stays true."""
+        return self._phrase("percent", math.floor(round(100 * fraction, 6)))
+
+    def ordinal(self, quantile: float) -> str:
+        """A quantile as a percentile. The longest ending that has its own form decides."""
+        number, forms = self._unrounded(100 * quantile, 6), self.words["ordinals"]
+        ending = next((end for end in (number[-2:], number[-1]) if number.isdigit() and end in forms), "other")
+        return forms[ending].format(number)
+
+    def chance(self, probability: float) -> str:
+        """As the nearest plain odds. A few dozen models cannot resolve the tails beyond 1 in 20."""
+        if math.isnan(probability):
+            raise ValueError("a missing probability has no odds")
+        nearest = min(_ODDS, key=lambda odds: abs(odds - probability))
+        below, above = probability < float(_ODDS[0]), probability > float(_ODDS[-1])
+        return self._phrase("odds_below" if below else "odds_above" if above else "odds", *nearest.as_integer_ratio())
+
+    def direction(self, threshold: float) -> str:
+        """Which way a threshold is passed. This is a key for the template, and no word."""
+        return "fall" if threshold < 0 else "rise"
+
+    def period(self, years: str | Sequence[int]) -> str:
+        """A horizon as the tables label it, or a first and last year, with an en dash."""
+        return "–".join(dict.fromkeys(years.split("-") if isinstance(years, str) else map(str, years)))
+
+    def season_name(self, months: Sequence[int]) -> str:
+        """Months by name, since winter is not the same months everywhere."""
+        if list(months) == list(range(1, 13)):
+            return self._phrase("annual")
+        names = [self.words["months"][str(month)] for month in months]
+        if len(names) > 1 and all(later == month % 12 + 1 for month, later in pairwise(months)):
+            return f"{names[0]}–{names[-1]}"
+        return self.listed(names, None)
+
+    def long_date(self, iso: str) -> str:
+        day = date.fromisoformat(iso)
+        return self._phrase("date", day.day, self.words["months"][str(day.month)], day.year)
+
+    def listed(self, items: Iterable[object], most: int | None = 6) -> str:
+        texts = list(map(str, items))
+        if most and len(texts) > most:
+            texts[most - 1 :] = [self._phrase("more", len(texts) - most + 1)]
+        return self._phrase("list", ", ".join(texts[:-1]), texts[-1]) if len(texts) > 1 else "".join(texts)
+
+    def counted(self, count: int, noun: str, plural: str = "") -> str:
+        return f"{self.digits(count, 0)} {noun if count == 1 else plural or self._phrase('plural', noun)}"
+
+    def label(self, name: str, *, whole: bool = True) -> str:
+        """A scenario's. Only the whole of it says that its runs are driven by emissions."""
+        label = scenario(name).label.partition(" (")[0] if name in SCENARIOS else name
+        return self._phrase("emission_driven", label) if whole and scenario(name).parent == "esm-hist" else label
+
+    def emissions(self, name: str) -> str:
+        """How high a scenario's are, if that is known."""
+        return self.words["emissions"].get(scenario(name).emissions, "")
+
+    def clipped(self, text: str, length: int) -> str:
+        return text if len(text) <= length else text[: length - 1].rstrip() + "…"
+
+    def opening(self, text: Text) -> Text:
+        """With a capital to start a sentence, and no other letter changed."""
+        return type(text)(text[:1].upper() + text[1:])
+
+    def one_line(self, text: Text) -> Text:
+        """However its template was laid out. No-break spaces stay."""
+        return type(text)(re.sub(r"\s+", " ", text, flags=re.ASCII).strip())
+
+    def _phrase(self, name: str, *values: object) -> str:
+        return self.words["phrases"][name].format(*values)
+
+    def _with_unit(self, number: str) -> str:
+        if self.symbol == "%":
+            return self._phrase("percent", number)
+        return f"{number}\N{NO-BREAK SPACE}{self.symbol}" if self.symbol else number
+
+    def _unrounded(self, value: float, figures: int, *, signed: bool = False) -> str:
+        shown = Decimal(f"{value:.{figures}g}")
+        return self.digits(float(shown), max(0, -int(shown.as_tuple().exponent)), signed=signed)
+
+
+def read_words(templates: Path = TEMPLATES) -> dict[str, dict[str, str]]:
+    return tomllib.loads((templates / "words.toml").read_text(encoding="utf-8"))
+
+
+def environment(wording: Wording, **options: Any) -> SandboxedEnvironment:
+    made = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, **options)
+    methods = [name for name, member in vars(Wording).items() if callable(member) and not name.startswith("_")]
+    made.filters |= {name: getattr(wording, name) for name in methods}
+    made.globals |= {"words": wording.words, "unit": wording.symbol}
+    return made
+
+
+def joined(folder: Path) -> str:
+    """A folder's templates as one, so that they share their macros and any block can be overridden."""
+    return "\n".join(file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.j2")))

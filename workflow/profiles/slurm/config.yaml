@@ -22,6 +22,5 @@ groups:
   - assemble=ensemble
   - analyse=report
   - provenance=report
-  - summary=report
-  - figures=report
+  - findings=report
   - brief=report

@@ -1,1 +1,1 @@
-"""Tables to figures. `writing.write_figures` is the way in; `look` and `sizes` load without matplotlib."""
+"""Results and findings to figures. `writing.write_figures` is the way in; the words are in `templates/figures/`."""

@@ -1,4 +1,4 @@
-"""Scales from values to the sheet, their ticks, and labels that keep clear of one another."""
+"""Scales from values to the canvas, their ticks, and labels that keep clear of one another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from climbrief.arrays import Floats
-from climbrief.report.figures.lettering import LINE, QUIET, Style, width_of
+from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
+from climbrief.report.figures.lettering import LINE, QUIET, Lettered, width_of
 from climbrief.report.figures.palette import GREY, GRID
-from climbrief.report.figures.sheet import LEFT, RIGHT, Sheet
-from climbrief.report.units import Unit, digits
+from climbrief.report.wording import Wording
 
 # The height of a horizontal axis with its labels.
 AXIS = 4.6
@@ -21,7 +21,7 @@ AXIS = 4.6
 
 @dataclass(frozen=True)
 class Scale:
-    """Puts the value `low` at `start` on the sheet, and `high` at `end`."""
+    """Puts the value `low` at `start` on the canvas, and `high` at `end`."""
 
     low: float
     high: float
@@ -42,13 +42,9 @@ class Scale:
     @classmethod
     def of_years(cls, years: ArrayLike, start: float, end: float) -> Self:
         """Data that stop in 2099 still get a tick at 2100, and a lone year stands in the middle."""
-        last = np.max(np.asarray(years))
-        first = np.min(np.asarray(years))
-        return (
-            cls(first, last + (last % 100 == 99), start, end)
-            if first < last
-            else cls(last - 0.5, last + 0.5, start, end)
-        )
+        first, last = np.min(np.asarray(years)), np.max(np.asarray(years))
+        low, high = (first, last + (last % 100 == 99)) if first < last else (last - 0.5, last + 0.5)
+        return cls(low, high, start, end)
 
     def __call__(self, values: ArrayLike) -> Floats:
         share: Floats = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
@@ -57,42 +53,42 @@ class Scale:
     def at(self, value: float) -> float:
         return float(self(value))
 
-    def ticks(self, unit: Unit | None, spacing: float) -> dict[str, float]:
-        """Round values at least `spacing` apart, as label to position. Without a unit they are years."""
-        factor = unit.scale if unit else 1
+    def ticks(self, spacing: float, wording: Wording | None, factor: float = 1) -> dict[str, float]:
+        """Round values at least `spacing` apart, as label to position. Without a wording they are years."""
         low, high = self.low * factor, self.high * factor
         count = max(1, int(abs(self.end - self.start) / spacing))
-        steps = [1, 2, 5, 10] if unit else [1, 2, 2.5, 5, 10]
-        found = MaxNLocator(count, steps=steps, integer=unit is None, min_n_ticks=1).tick_values(low, high)
+        steps = [1, 2, 5, 10] if wording else [1, 2, 2.5, 5, 10]
+        found = MaxNLocator(count, steps=steps, integer=not wording, min_n_ticks=1).tick_values(low, high)
         decimals = max(0, -Decimal(f"{found[1] - found[0]:.1g}").adjusted())
         slack = 1e-9 * (high - low)
         return {
-            digits(value, decimals) if unit else f"{value:.0f}": self.at(value / factor)
+            wording.digits(value, decimals) if wording else f"{value:.0f}": self.at(value / factor)
             for value in found
             if low - slack <= value <= high + slack
         }
 
 
-def value_axis(sheet: Sheet, y: Scale, unit: Unit, left: float, right: float) -> float:
+def value_axis(canvas: Canvas, y: Scale, left: float, right: float, *, shares: bool = False) -> float:
     """Labels from `left`, then grid lines up to `right`. Returns where the plot starts."""
-    ticks = y.ticks(unit, 5)
+    ticks = y.ticks(5, canvas.wording, 100 if shares else canvas.wording.scale)
     start = left + max(map(width_of, ticks), default=0) + 1.4
     for label, height in ticks.items():
-        sheet.line([start, right], height, GRID if label.strip("0.") else GREY, 0.5)
-        sheet.text(start - 1.2, height, label, QUIET, "right")
+        canvas.line([start, right], height, GRID if label.strip("0.,") else GREY, 0.5)
+        canvas.text(start - 1.2, height, label, QUIET, "right")
     return start
 
 
-def bottom_axis(sheet: Sheet, x: Scale, unit: Unit | None, y: float, *, grid_to: float | None = None) -> None:
-    """A horizontal axis at the height `y`: of years, if it has no unit."""
-    widest = max(map(width_of, x.ticks(unit, 6)), default=0)
-    for label, position in x.ticks(unit, widest + min(abs(x.end - x.start) / 20, 6) + 1).items():
+def bottom_axis(canvas: Canvas, x: Scale, y: float, *, years: bool = False, grid_to: float | None = None) -> None:
+    """A horizontal axis at the height `y`."""
+    numbers = (None, 1) if years else (canvas.wording, canvas.wording.scale)
+    widest = max(map(width_of, x.ticks(6, *numbers)), default=0)
+    for label, position in x.ticks(widest + min(abs(x.end - x.start) / 20, 6) + 1, *numbers).items():
         if grid_to is not None:
-            sheet.line(position, [y, grid_to], GRID if label.strip("0.") else GREY)
-        sheet.line(position, [y, y + 0.9], GREY)
+            canvas.line(position, [y, grid_to], GRID if label.strip("0.,") else GREY)
+        canvas.line(position, [y, y + 0.9], GREY)
         half = width_of(label) / 2
-        sheet.text(np.clip(position, LEFT + half, RIGHT - half), y + AXIS - LINE / 2, label, QUIET, "center")
-    sheet.line([x.start, x.end], y, GREY)
+        canvas.text(np.clip(position, LEFT + half, RIGHT - half), y + AXIS - LINE / 2, label, QUIET, "center")
+    canvas.line([x.start, x.end], y, GREY)
 
 
 def spread(wanted: ArrayLike, sizes: ArrayLike, first: float, last: float) -> Floats:
@@ -118,24 +114,24 @@ class EndLabel:
     x: float
     y: float
     colour: str
-    lines: Sequence[tuple[str, Style]]
+    lines: Sequence[Lettered]
 
 
 LEADER = 3.4
 
 
-def label_ends(sheet: Sheet, x: float, labels: Sequence[EndLabel], top: float, bottom: float) -> None:
+def label_ends(canvas: Canvas, x: float, labels: Sequence[EndLabel], top: float, bottom: float) -> None:
     """Write labels to the right of `x`, each tied to its line. If room is short, only their first lines."""
     roomy = LINE * sum(len(label.lines) for label in labels) + len(labels) <= bottom - top
     texts = [label.lines if roomy else label.lines[:1] for label in labels]
     sizes = [LINE * len(lines) + roomy for lines in texts]
     centres = spread([label.y for label in labels], sizes, top, bottom)
     for label, lines, centre in zip(labels, texts, centres, strict=True):
-        sheet.line([label.x + 0.5, x + 0.5, x + LEADER - 0.7], [label.y, label.y, centre], label.colour, 0.4)
+        canvas.line([label.x + 0.5, x + 0.5, x + LEADER - 0.7], [label.y, label.y, centre], label.colour, 0.4)
         for row, (text, style) in enumerate(lines):
-            sheet.text(x + LEADER, centre + LINE * (row - (len(lines) - 1) / 2), text, style)
+            canvas.text(x + LEADER, centre + LINE * (row - (len(lines) - 1) / 2), text, style)
 
 
-def label_room(lines: Sequence[tuple[str, Style]]) -> float:
+def label_room(lines: Sequence[Lettered]) -> float:
     """The width that `label_ends` needs for these lines."""
     return LEADER + max(width_of(text, style) for text, style in lines)

@@ -1,4 +1,4 @@
-"""A sheet as PNG, and as an SVG that is small and can share a page with others."""
+"""A figure as PNG, and as an SVG that is small and can share a page with others."""
 
 import io
 import re

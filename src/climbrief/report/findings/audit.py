@@ -1,11 +1,11 @@
 """What went in, and what was left out."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from typing import Self
 
-from climbrief.report.findings.base import Finding, Tables
+from climbrief.report.findings.base import Finding, Results
 
 _NUMBERS = re.compile(r"[-+]?\d[-\d., ]*")
 _FILES_NAMED = 3
@@ -36,21 +36,12 @@ class Reason(Finding):
         return sorted(found, key=lambda each: (-each.n_runs, each.reason))
 
 
-class Note(Finding):
+class Assumption(Finding):
     topic: str
     detail: str
 
 
-class Input(Finding):
-    role: str
-    name: str
-    version: str | None = None
-    tracking_id: str | None = None
-    sha256: str | None = None
-
-
-class Audit(Finding):
-    date: str | None
+class RunsUsed(Finding):
     n_used: int
     n_emulated: int
     """Among those used."""
@@ -59,36 +50,56 @@ class Audit(Finding):
     remarks: list[Reason]
     """Repairs, gaps and horizons missed, among the runs that were used."""
     models: list[str]
-    notes: list[Note]
-    n_inputs: dict[str, int]
-    """By role."""
-    inputs: list[Input]
-    """The first few of each role."""
+    notes: list[Assumption]
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        used, excluded = ([run for run in results.runs if run.used == status] for status in (True, False))
+        remarks = [(note.text, run.model) for run in used for note in run.notes]
+        return cls(
+            n_used=len(used),
+            n_emulated=sum(run.emulated for run in used),
+            n_excluded=len(excluded),
+            exclusions=Reason.tally(("; ".join(note.text for note in run.notes), run.model) for run in excluded),
+            # Otherwise each model's own drift would crowd out a rare repair.
+            remarks=Reason.tally(remarks, alike=lambda remark: _NUMBERS.sub("", remark)),
+            models=sorted({run.model for run in used}),
+            notes=Assumption.each(results, "notes"),
+        )
+
+
+class InputFile(Finding):
+    role: str
+    name: str
+    version: str | None = None
+    tracking_id: str | None = None
+    sha256: str | None = None
+    citation: str | None = None
+
+
+class Credits(Finding):
+    """As in `provenance.json`."""
+
+    date: str | None
+    inputs: list[InputFile]
     packages: dict[str, str]
     seeds: dict[str, int]
     citations: list[str]
-    """Those of the runs come last, since an archive has dozens."""
     acknowledgement: str | None
 
+
+class Audit(Credits, RunsUsed):
+    n_inputs: dict[str, int]
+    """By role. `inputs` has the first few of each."""
+
     @classmethod
-    def of(cls, tables: Tables, provenance: Mapping[str, Any]) -> Self:
-        used, excluded = ([run for run in tables["runs"] if run["status"] == each] for each in ("used", "excluded"))
-        remarks = [(remark, run["model"]) for run in used for remark in (run["reason"] or "").split("; ") if remark]
-        by_role = defaultdict(list)
-        for file in provenance["inputs"]:
-            by_role[file["role"]].append(file)
-        of_runs = {file.get("citation") for file in by_role.get("runs", [])}
-        return cls(
-            **{key: provenance[key] for key in ("date", "packages", "seeds", "acknowledgement")},
-            n_used=len(used),
-            n_emulated=sum(bool(run.get("emulated")) for run in used),
-            n_excluded=len(excluded),
-            exclusions=Reason.tally((run["reason"] or "", run["model"]) for run in excluded),
-            # Otherwise each model's own drift would crowd out a rare repair.
-            remarks=Reason.tally(remarks, alike=lambda remark: _NUMBERS.sub("", remark)),
-            models=sorted({run["model"] for run in used}),
-            notes=Note.each(tables["notes"]),
-            n_inputs={role: len(files) for role, files in by_role.items()},
-            inputs=[file for files in by_role.values() for file in Input.each(files[:_FILES_NAMED])],
-            citations=sorted(provenance["citations"], key=lambda citation: citation in of_runs),
-        )
+    def joining(cls, runs: RunsUsed, credits: Credits) -> Self:
+        counts = Counter(file.role for file in credits.inputs)
+        by_role = {role: [file for file in credits.inputs if file.role == role] for role in counts}
+        of_runs = {file.citation for file in by_role.get("runs", [])}
+        shortened = {
+            "inputs": [file for files in by_role.values() for file in files[:_FILES_NAMED]],
+            # Those of the runs come last, since an archive has dozens.
+            "citations": sorted(credits.citations, key=lambda citation: citation in of_runs),
+        }
+        return cls(**dict(runs), **dict(credits) | shortened, n_inputs=counts)

@@ -1,31 +1,30 @@
 """What all findings share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-TABLES_READ = (
-    "runs", "observations", "products", "notes", "models", "projections", "exceedance", "timing", "variance",
-    "variance_by_year", "entropy", "entropy_split", "divergence", "validation", "backtest", "sensitivity",
-    "contributions", "planning", "signposts", "hindcast",
-)  # fmt: skip
+if TYPE_CHECKING:
+    from climbrief.results import study
 
-Rows = Sequence[Mapping[str, Any]]
-"""A table as plain rows, with None for an empty cell."""
-Tables = Mapping[str, Rows]
+# By name only, so that a brief can be worded from stored findings without loading xarray.
+Results: TypeAlias = "study.Results"
+Extent = tuple[float, float]
+"""The least and the most."""
 
 
 class Finding(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @classmethod
-    def each(cls, rows: Rows, *, having: str | None = None) -> list[Self]:
-        """One for each row, leaving out rows whose cell `having` is empty."""
-        return [cls.model_validate(row) for row in rows if having is None or row[having] is not None]
+    def each(cls, results: Results, table: str, *, having: str | None = None) -> list[Self]:
+        """One for each row of a table, leaving out rows whose cell `having` is empty."""
+        rows = results.table(table).dropna(subset=having) if having else results.table(table)
+        return [cls.model_validate(row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
 
-class Case(Finding):
+class Future(Finding):
     """A row about one scenario at one horizon."""
 
     horizon: str
@@ -35,3 +34,8 @@ class Case(Finding):
     @property
     def case(self) -> tuple[str, str]:
         return self.horizon, self.scenario
+
+
+def extent(values: Iterable[float | None]) -> Extent | None:
+    known = [value for value in values if value is not None]
+    return (min(known), max(known)) if known else None

@@ -2,9 +2,8 @@
 
 from typing import Literal, Self
 
-from climbrief.report.findings.base import Case, Finding, Tables
+from climbrief.report.findings.base import Finding, Future, Results
 from climbrief.report.findings.outlook import Outlook
-from climbrief.report.findings.subject import Subject
 
 # A few dozen models resolve no finer chance than this.
 _REMOTE = 0.05
@@ -12,7 +11,7 @@ _REMOTE = 0.05
 _SETTLED = 0.01
 
 
-class Chance(Case):
+class Chance(Future):
     threshold: float
     probability: float
     model_min: float | None
@@ -37,9 +36,12 @@ class Threshold(Finding):
         least, most = by_chance[0], by_chance[-1]
         certain = all(each.probability > 1 - _SETTLED and each.n_passing == each.n_models for each in chances)
         remote = all(each.probability < _SETTLED and each.n_passing == 0 for each in chances)
-        verdict: Literal["near_certain", "open", "out_of_reach"]
-        verdict = "near_certain" if certain else "out_of_reach" if remote else "open"
-        return cls(threshold=least.threshold, verdict=verdict, least=least, most=most)
+        return cls(
+            threshold=least.threshold,
+            verdict="near_certain" if certain else "out_of_reach" if remote else "open",
+            least=least,
+            most=most,
+        )
 
     def doubt(self) -> float:
         """Greatest when the scenarios' chances lie on both sides of even odds."""
@@ -60,7 +62,7 @@ class Timing(Finding):
     emulated: bool = False
 
 
-class Level(Case):
+class PlanningLevel(Future):
     role: Literal["build", "room", "stress"]
     quantile: float
     level: float
@@ -80,26 +82,26 @@ class Decision(Finding):
     thresholds: list[Threshold]
     chances: list[Chance]
     timings: list[Timing]
-    levels: dict[str, Level]
+    levels: dict[str, PlanningLevel]
     """By role. A part of sea-level rise gives none."""
     signposts: list[Signpost]
 
     @classmethod
-    def of(cls, tables: Tables, subject: Subject, outlook: Outlook) -> Self:
+    def of(cls, results: Results, outlook: Outlook) -> Self:
         order = [each.case for each in outlook.ranges]
-        chances = [each for each in Chance.each(tables["exceedance"], having="probability") if each.case in order]
+        chances = [each for each in Chance.each(results, "exceedance", having="probability") if each.case in order]
         chances.sort(key=lambda each: (abs(each.threshold), each.threshold, order.index(each.case)))
         last = [each for each in chances if each.horizon == outlook.far.horizon]
         thresholds = [
             Threshold.of([each for each in last if each.threshold == threshold])
             for threshold in dict.fromkeys(each.threshold for each in last)
         ]
-        plannable = subject.sea_level != "partial"
+        plannable = not results.quantity.partial
         return cls(
             key_threshold=max(thresholds, key=Threshold.doubt, default=None),
             thresholds=thresholds,
             chances=chances,
-            timings=Timing.each(tables["timing"]),
-            levels={each.role: each for each in Level.each(tables["planning"], having="level") if plannable},
-            signposts=Signpost.each(tables["signposts"], having="level") if plannable else [],
+            timings=Timing.each(results, "timing"),
+            levels={each.role: each for each in PlanningLevel.each(results, "planning", having="level") if plannable},
+            signposts=Signpost.each(results, "signposts", having="level") if plannable else [],
         )

@@ -1,17 +1,29 @@
 """What to expect."""
 
+from collections import Counter
 from typing import Literal, Self
 
 from climbrief.errors import InputError
-from climbrief.facts.scenarios import in_order
-from climbrief.report.findings.base import Case, Finding, Tables
+from climbrief.facts.scenarios import in_order, scenario
+from climbrief.report.findings.base import Extent, Finding, Future, Results, extent
 
 
-class Range(Case):
-    n_models: int
+class Estimate(Future):
     median: float
     lower: float | None
     upper: float | None
+
+    @property
+    def width(self) -> float:
+        return 0.0 if self.lower is None or self.upper is None else self.upper - self.lower
+
+    @property
+    def reaches_below_zero(self) -> bool:
+        return (self.lower or 0) < 0
+
+
+class Projection(Estimate):
+    n_models: int
     raw_median: float | None
     raw_lower: float | None
     raw_upper: float | None
@@ -23,13 +35,14 @@ class Range(Case):
     split: bool | None
 
 
-class Spread(Finding):
+class AcrossScenarios(Finding):
     """All scenarios at one horizon."""
 
     horizon: str
-    ends: list[Range]
+    ends: list[Projection]
     """The scenarios with the lowest and the highest median, in order of emissions. One, if there is only one."""
     n_scenarios: int
+    medians: Extent
     lower: float | None
     upper: float | None
     """The lowest and the highest end of any scenario's range."""
@@ -40,62 +53,77 @@ class Spread(Finding):
     sure_of_none: bool
     """Whether every range reaches across no change."""
     kinds: list[str]
+    used_observations: bool
+    model_share: Extent | None
+    split: list[str]
+    """The scenarios whose models form separate groups."""
 
     @classmethod
-    def of(cls, ranges: list[Range]) -> Self:
+    def of(cls, ranges: list[Projection]) -> Self:
         by_median = sorted(ranges, key=lambda each: each.median)
         least, most = by_median[0], by_median[-1]
         bounds = [(each.lower, each.upper) for each in ranges if each.lower is not None and each.upper is not None]
         one_sided = [lower > 0 or upper < 0 for lower, upper in bounds]
         complete = len(bounds) == len(ranges)
-        leaning: Literal["rise", "fall", "either"]
-        leaning = "rise" if least.median > 0 else "fall" if most.median < 0 else "either"
         return cls(
             horizon=least.horizon,
             ends=[each for each in ranges if each is least or each is most],
             n_scenarios=len(ranges),
+            medians=(least.median, most.median),
             lower=min(lower for lower, _ in bounds) if complete else None,
             upper=max(upper for _, upper in bounds) if complete else None,
-            leaning=leaning,
-            sure=complete and all(one_sided) and leaning != "either",
+            leaning="rise" if least.median > 0 else "fall" if most.median < 0 else "either",
+            sure=complete and all(one_sided) and (least.median > 0 or most.median < 0),
             sure_of_none=complete and not any(one_sided),
             kinds=sorted({each.kind for each in ranges}),
+            used_observations=any(each.used_observations for each in ranges),
+            model_share=extent(each.model_share for each in ranges),
+            split=[each.scenario for each in ranges if each.split],
         )
 
 
 class Outlook(Finding):
     unit: str
-    """Of the tables, for a variable that is not built in."""
+    """Of the tables."""
     horizons: list[str]
+    windows: list[str]
+    """The horizons that are means over several years."""
     scenarios: list[str]
+    told_by_emissions: list[str]
+    """The scenarios that a word such as "low" tells from all the others."""
     emulated: list[str]
     """The scenarios to which emulated runs contribute."""
+    kinds: list[str]
     n_models: int
-    near: Spread
+    near: AcrossScenarios
     """The middle horizon."""
-    far: Spread
+    far: AcrossScenarios
     """The last horizon."""
-    ranges: list[Range]
+    ranges: list[Projection]
 
     @classmethod
-    def of(cls, tables: Tables) -> Self:
-        ranges = Range.each(tables["projections"], having="median")
+    def of(cls, results: Results) -> Self:
+        ranges = Projection.each(results, "projections", having="median")
         if not ranges:
             raise InputError("no horizon has a projection to report. See tables/runs.csv for the runs left out.")
-        horizons = sorted({each.horizon for each in ranges}, key=lambda label: label.split("-")[::-1])
+        horizons = [each.label for each in results.horizons if each.label in {row.horizon for row in ranges}]
         scenarios = in_order(each.scenario for each in ranges)
         ranges.sort(key=lambda each: (horizons.index(each.horizon), scenarios.index(each.scenario)))
-        near, far = (
-            Spread.of([each for each in ranges if each.horizon == horizon])
-            for horizon in (horizons[(len(horizons) - 1) // 2], horizons[-1])
-        )
+        alike = Counter(scenario(name).emissions for name in scenarios if scenario(name).emissions)
+        near, far = horizons[(len(horizons) - 1) // 2], horizons[-1]
         return cls(
-            unit=next((row.get("unit") or "" for row in tables["models"]), ""),
+            unit=results.quantity.unit,
             horizons=horizons,
+            windows=[each.label for each in results.horizons if each.first < each.last],
             scenarios=scenarios,
+            told_by_emissions=[name for name in scenarios if alike[scenario(name).emissions] == 1],
             emulated=in_order(each.scenario for each in ranges if each.emulated),
-            n_models=len({row["model"] for row in tables["models"]}),
-            near=near,
-            far=far,
+            kinds=sorted({each.kind for each in ranges}),
+            n_models=results.table("models")["model"].nunique(),
+            near=AcrossScenarios.of([each for each in ranges if each.horizon == near]),
+            far=AcrossScenarios.of([each for each in ranges if each.horizon == far]),
             ranges=ranges,
         )
+
+    def at(self, horizon: str) -> list[Projection]:
+        return [each for each in self.ranges if each.horizon == horizon]

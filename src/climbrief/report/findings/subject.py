@@ -1,21 +1,21 @@
-"""What a brief is about: the settings that its sentences depend on."""
+"""What a study is about."""
 
 from typing import Literal, Self
 
 from climbrief.config.archive import region_label
 from climbrief.config.study import Study
-from climbrief.facts.variables import GLOBAL_ONLY, variable
-from climbrief.report.findings.base import Finding, Tables
+from climbrief.facts.quantities import Kind
+from climbrief.report.findings.base import Finding, Results
 
-_THE_GLOBE = ("global", "globe", "the globe", "world", "the world", "earth", "the earth")
-_THERMOSTERIC = "zostoga"
+_LAST_PREINDUSTRIAL = 1900
+# Mastrandrea et al. (2010), by the least chance of each. The tails are not resolved finely enough for the extremes.
+_LIKELIHOODS = {"very_likely": 0.9, "likely": 0.66, "even": 0.33, "unlikely": 0.1, "very_unlikely": 0}
 
 
-class Subject(Finding):
+class Question(Finding):
+    """The settings that the findings depend on. A change to any other, such as the title, leaves them alone."""
+
     name: str
-    title: str | None
-    variable: str
-    label: str
     place: str | None
     """None when the settings name no place, and for the globe."""
     region: str | None
@@ -26,27 +26,43 @@ class Subject(Finding):
     partition: str
     weights: str
     synthetic: bool
-    sea_level: Literal["total", "partial"] | None
 
     @classmethod
     def of(cls, name: str, study: Study) -> Self:
         region = region_label(study.region) if study.region and study.region != "global" else None
-        is_global = study.place.lower() in _THE_GLOBE if study.place else study.region == "global"
-        label = variable(study.variable).label
+        settings = study.model_dump(include={"season", "baseline", "coverage", "partition", "weights"})
+        place = None if study.is_global else study.place or region
         return cls(
-            **study.model_dump(include=set(cls.model_fields) - {"place", "region"}),
-            name=name,
-            label=label,
-            place=None if is_global else study.place or region,
-            region=region,
-            is_global=is_global,
-            synthetic=study.synthetic,
-            sea_level="total" if study.has_components else "partial" if "sea level" in label else None,
+            name=name, place=place, region=region, is_global=study.is_global, synthetic=study.synthetic, **settings
         )
 
-    def given(self, tables: Tables) -> Self:
-        """Thermal expansion alone is a global mean, whichever place the settings name."""
-        if self.variable != _THERMOSTERIC and not any(GLOBAL_ONLY in (run["reason"] or "") for run in tables["runs"]):
-            return self
-        part = {"variable": _THERMOSTERIC, "label": variable(_THERMOSTERIC).label} if self.sea_level != "total" else {}
-        return self.model_copy(update={"place": None, "region": None, "is_global": True, **part})
+
+class Subject(Question):
+    title: str | None = None
+    variable: str
+    label: str
+    kind: Kind
+    sea_level: Literal["total", "partial"] | None
+
+    @classmethod
+    def given(cls, question: Question, results: Results) -> Self:
+        quantity = results.quantity
+        everywhere = {"place": None, "region": None, "is_global": True} if quantity.is_global else {}
+        return cls(
+            **dict(question) | everywhere,
+            variable=quantity.name,
+            label=quantity.label,
+            kind=quantity.kind,
+            sea_level="partial" if quantity.partial else "total" if quantity.kind == "sea_level" else None,
+        )
+
+    @property
+    def resembles_warming_level(self) -> bool:
+        """Whether a reader could take the change for the warming since pre-industrial times, which it is not."""
+        recent = self.baseline is not None and self.baseline[0] > _LAST_PREINDUSTRIAL
+        return recent and self.is_global and self.variable == "tas"
+
+    def likelihood(self, probability: float) -> str:
+        """AR6 goes no further than likely for sea level, since the ice sheets' tails are not known."""
+        term = next(term for term, least in _LIKELIHOODS.items() if probability >= least)
+        return term.removeprefix("very_") if self.sea_level else term

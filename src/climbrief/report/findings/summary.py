@@ -1,33 +1,51 @@
-"""`summary.json`: all that the templates may say."""
+"""All that is found in one study."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from pathlib import Path
+from typing import Self
 
-from climbrief.report.findings.audit import Audit
-from climbrief.report.findings.base import Finding, Tables
+from climbrief.config.brief import DisplayUnits
+from climbrief.layout import TEMPLATES
+from climbrief.report.findings.audit import Audit, Credits, RunsUsed
+from climbrief.report.findings.base import Finding, Results
 from climbrief.report.findings.decision import Decision
 from climbrief.report.findings.outlook import Outlook
-from climbrief.report.findings.subject import Subject
+from climbrief.report.findings.sea_level import AddedTerms
+from climbrief.report.findings.subject import Question, Subject
 from climbrief.report.findings.trust import Trust
 from climbrief.report.findings.uncertainty import Uncertainty
+from climbrief.report.wording import Wording
 
 
-class Summary(Finding):
+class Findings(Finding):
     subject: Subject
     outlook: Outlook
     uncertainty: Uncertainty
     decision: Decision
     trust: Trust
-    audit: Audit
+    audit: RunsUsed
 
     @classmethod
-    def of(cls, subject: Subject, tables: Tables, provenance: Mapping[str, Any]) -> Self:
-        subject, outlook = subject.given(tables), Outlook.of(tables)
+    def of(cls, results: Results, question: Question) -> Self:
+        subject, outlook = Subject.given(question, results), Outlook.of(results)
         return cls(
             subject=subject,
             outlook=outlook,
-            uncertainty=Uncertainty.of(tables, outlook),
-            decision=Decision.of(tables, subject, outlook),
-            trust=Trust.of(tables, subject, outlook),
-            audit=Audit.of(tables, provenance),
+            uncertainty=Uncertainty.of(results, outlook, AddedTerms.found_in(results)),
+            decision=Decision.of(results, outlook),
+            trust=Trust.of(results, outlook, subject.coverage),
+            audit=RunsUsed.of(results),
         )
+
+    def wording(self, display_units: DisplayUnits = "metric", templates: Path = TEMPLATES) -> Wording:
+        return Wording(self.subject.kind, display_units, self.outlook.unit, templates)
+
+
+class Summary(Findings):
+    """`summary.json`: the findings as a brief issues them, with a title and credits."""
+
+    audit: Audit
+
+    @classmethod
+    def issuing(cls, findings: Findings, title: str | None, credits: Credits) -> Self:
+        subject = findings.subject.model_copy(update={"title": title})
+        return cls(**dict(findings) | {"subject": subject, "audit": Audit.joining(findings.audit, credits)})

@@ -1,21 +1,19 @@
 """How far to trust the headline."""
 
-from collections.abc import Sequence
 from typing import Literal, Self
 
-from climbrief.report.findings.base import Case, Finding, Tables
-from climbrief.report.findings.outlook import Outlook, Range
-from climbrief.report.findings.subject import Subject
+from climbrief.report.findings.base import Extent, Finding, Future, Results, extent
+from climbrief.report.findings.outlook import Estimate, Outlook, Projection
+from climbrief.report.findings.sea_level import EmulatorScore, EmulatorTest
 
 # As shares of the headline range's width: a shift that changes the story, and a change worth naming.
 _LARGE = 0.25
 _NOTICEABLE = 0.05
 
-Verdict = Literal["holds", "mostly_holds", "falls_short", "raw_only"]
-
 
 class Backtest(Finding):
     method: str
+    chosen: bool
     half_width: float | None
     n_years: int
     years_needed: int
@@ -23,7 +21,7 @@ class Backtest(Finding):
     coverage: float | None
 
 
-class Record(Finding):
+class ObservedRecord(Finding):
     """The observations, and the models' match to them."""
 
     first_year: int
@@ -34,21 +32,24 @@ class Record(Finding):
     backtest: Backtest | None
 
     @classmethod
-    def of(cls, tables: Tables) -> Self | None:
-        years = [row["year"] for row in tables["observations"] if row["anomaly"] is not None]
-        if not years:
+    def of(cls, results: Results) -> Self | None:
+        years = results.table("observations").dropna(subset="anomaly")["year"]
+        if years.empty:
             return None
-        compared = [row["year"] for row in tables["hindcast"] if None not in (row["observed"], row["predicted"])]
         return cls(
-            compared_from=min(compared, default=None),
-            first_year=min(years),
-            last_year=max(years),
-            products=list(dict.fromkeys(row["product"] for row in tables["products"])),
-            backtest=next(iter(Backtest.each([row for row in tables["backtest"] if row["chosen"]])), None),
+            first_year=years.min(),
+            last_year=years.max(),
+            compared_from=min(results.table("hindcast").dropna(subset=["observed", "predicted"])["year"], default=None),
+            products=list(results.table("products")["product"].unique()),
+            backtest=next((each for each in Backtest.each(results, "backtest") if each.chosen), None),
         )
 
+    @property
+    def is_compared_in_part(self) -> bool:
+        return (self.compared_from or self.first_year) > self.first_year
 
-class Score(Case):
+
+class Score(Future):
     method: Literal["raw", "calibrated"]
     coverage: float
     coverage_upper: float | None
@@ -60,13 +61,15 @@ class Score(Case):
 class CoverageTest(Finding):
     """Families of models held out in turn. Each pair is the least and the most over scenarios and horizons."""
 
-    verdict: Verdict
+    verdict: Literal["holds", "mostly_holds", "falls_short", "raw_only"]
     n_tests: int
     n_short: int
     """Tests whose whole interval lies below the coverage asked for."""
+    any_below: bool
+    """Whether any test's coverage does, if only by chance."""
     n_families: tuple[int, int]
-    raw: tuple[float, float] | None
-    calibrated: tuple[float, float] | None
+    raw: Extent | None
+    calibrated: Extent | None
 
     @classmethod
     def of(cls, scores: list[Score], promised: float) -> Self | None:
@@ -75,38 +78,38 @@ class CoverageTest(Finding):
         raw, calibrated = ([each for each in scores if each.method == method] for method in ("raw", "calibrated"))
         n_short = sum((each.coverage_upper or each.coverage) < promised for each in calibrated)
         families = [each.n_families for each in scores]
+        # Among many tests, chance alone leaves one or two short.
+        short = "falls_short" if n_short > len(calibrated) / 4 else "mostly_holds"
         return cls(
-            verdict=_verdict(n_short, len(calibrated)),
+            verdict=short if n_short else "holds" if calibrated else "raw_only",
             n_tests=len(calibrated or raw),
             n_short=n_short,
+            any_below=any(each.coverage < promised for each in calibrated),
             n_families=(min(families), max(families)),
-            raw=_extent([each.coverage for each in raw]),
-            calibrated=_extent([each.coverage for each in calibrated]),
+            raw=extent(each.coverage for each in raw),
+            calibrated=extent(each.coverage for each in calibrated),
         )
 
 
-class Variant(Case):
+class Variant(Estimate):
     variant: str
     subject: str | None
     n_models: int
-    median: float
-    lower: float | None
-    upper: float | None
     shift: float
 
 
 class Constraint(Finding):
     """What the observations changed at the last horizon, under the scenario where they moved the median most."""
 
-    headline: Range
+    headline: Projection
     without: Variant
     centre: Literal["raised", "lowered", "kept"]
     width: Literal["widened", "narrowed", "kept"]
 
     @classmethod
-    def of(cls, headline: Range, without: Variant) -> Self:
-        least = _NOTICEABLE * _width(headline)
-        moved, grown = headline.median - without.median, _width(headline) - _width(without)
+    def of(cls, headline: Projection, without: Variant) -> Self:
+        least = _NOTICEABLE * headline.width
+        moved, grown = headline.median - without.median, headline.width - without.width
         return cls(
             headline=headline,
             without=without,
@@ -123,82 +126,57 @@ class Robustness(Finding):
     largest: Variant
 
     @classmethod
-    def of(cls, variants: list[Variant], ranges: dict[tuple[str, str], Range]) -> Self | None:
+    def of(cls, variants: list[Variant], ranges: dict[tuple[str, str], Projection]) -> Self | None:
         if not variants:
             return None
-        large = [each for each in variants if abs(each.shift) > _LARGE * _width(ranges[each.case])]
+        large = [each for each in variants if abs(each.shift) > _LARGE * ranges[each.case].width]
         return cls(survives=not large, largest=max(large or variants, key=lambda each: abs(each.shift)))
 
 
-class Skill(Finding):
-    held_out: str
-    method: str
-    chosen: bool
-    n_models: int
-    rmse: float | None
-    coverage: float | None
-
-
 class Trust(Finding):
-    record: Record | None
+    record: ObservedRecord | None
     observations: Literal["none", "not_comparable", "unused", "used"]
     """Whether they condition any range."""
+    constrained: list[str]
+    """The horizons whose ranges they condition."""
     constraint: Constraint | None
     outside_models: bool
     coverage_test: CoverageTest | None
     scores: list[Score]
     """At the last horizon."""
-    guarantee: tuple[float, float] | None
+    guarantee: Extent | None
     """The least and the most that the method proves, over the calibrated ranges."""
     robustness: Robustness | None
     variants: list[Variant]
     """At the last horizon, the largest shift first."""
     outliers: list[str]
     """At the last horizon."""
-    emulator_skill: list[Skill]
+    emulator_skill: list[EmulatorScore]
+    emulator_test: EmulatorTest
 
     @classmethod
-    def of(cls, tables: Tables, subject: Subject, outlook: Outlook) -> Self:
-        last = {each.case: each for each in outlook.ranges if each.horizon == outlook.far.horizon}
-        variants = [each for each in Variant.each(tables["sensitivity"], having="median") if each.case in last]
+    def of(cls, results: Results, outlook: Outlook, promised: float) -> Self:
+        last = {each.case: each for each in outlook.at(outlook.far.horizon)}
+        variants = [each for each in Variant.each(results, "sensitivity", having="median") if each.case in last]
         variants.sort(key=lambda each: -abs(each.shift))
         unconditioned = [each for each in variants if each.variant == "without_observations"]
         constraints = [Constraint.of(last[each.case], each) for each in unconditioned]
-        flagged = [row for row in tables["divergence"] if row["outlier"] and row["horizon"] == outlook.far.horizon]
-        record, scores = Record.of(tables), Score.each(tables["validation"], having="coverage")
-        used = any(each.used_observations for each in outlook.ranges)
+        constrained = list(dict.fromkeys(each.horizon for each in outlook.ranges if each.used_observations))
+        record, scores = ObservedRecord.of(results), Score.each(results, "validation", having="coverage")
+        unused = "none" if not record else "unused" if record.backtest else "not_comparable"
+        models, skill = results.table("divergence"), EmulatorScore.each(results, "emulator_skill")
         return cls(
             record=record,
-            observations="used"
-            if used
-            else "none"
-            if not record
-            else "unused"
-            if record.backtest
-            else "not_comparable",
+            observations="used" if constrained else unused,
+            constrained=constrained,
             constraint=next((each for each in constraints if each.headline.used_observations), None),
             outside_models=any(each.outside_models for each in outlook.ranges),
-            coverage_test=CoverageTest.of(scores, subject.coverage),
+            coverage_test=CoverageTest.of(scores, promised),
             scores=[each for each in scores if each.case in last],
-            guarantee=_extent([each.guarantee for each in outlook.ranges if each.kind == "calibrated"]),
+            guarantee=extent(each.guarantee for each in outlook.ranges if each.kind == "calibrated"),
             robustness=Robustness.of([each for each in variants if each not in unconditioned], last),
             variants=variants,
-            outliers=sorted({row["model"] for row in flagged}),
-            emulator_skill=Skill.each(tables.get("emulator_skill", [])),
+            outliers=sorted(set(models.model[models.outlier.eq(True) & (models.horizon == outlook.far.horizon)])),
+            emulator_skill=skill,
+            emulator_test=EmulatorTest.of(skill),
         )
-
-
-def _verdict(n_short: int, n_tests: int) -> Verdict:
-    if not n_short:
-        return "holds" if n_tests else "raw_only"
-    # Among many tests, chance alone leaves one or two short.
-    return "falls_short" if n_short > n_tests / 4 else "mostly_holds"
-
-
-def _extent(values: Sequence[float | None]) -> tuple[float, float] | None:
-    known = [value for value in values if value is not None]
-    return (min(known), max(known)) if known else None
-
-
-def _width(found: Range | Variant) -> float:
-    return 0.0 if found.lower is None or found.upper is None else found.upper - found.lower

@@ -1,12 +1,11 @@
 """Why the range is wide."""
 
 import math
-from collections import defaultdict
 from typing import Literal, Self
 
-from climbrief.facts.components import ADDED
-from climbrief.report.findings.base import Case, Finding, Rows, Tables
+from climbrief.report.findings.base import Finding, Future, Results
 from climbrief.report.findings.outlook import Outlook
+from climbrief.report.findings.sea_level import AddedTerms
 
 
 class Share(Finding):
@@ -16,6 +15,11 @@ class Share(Finding):
     share: float
     share_lower: float | None
     share_upper: float | None
+
+    @property
+    def is_imprecise(self) -> bool:
+        """Whether its interval is wide enough to show in whole per cent."""
+        return (self.share_upper or 0) - (self.share_lower or 0) >= 0.01
 
     def rivals(self, largest: "Share") -> bool:
         """Without intervals, nothing shows that two shares differ."""
@@ -50,7 +54,7 @@ class Partition(Finding):
         )
 
 
-class Entropy(Case):
+class Entropy(Future):
     total: float
     aleatoric: float
     epistemic: float
@@ -70,14 +74,7 @@ class EntropyPart(Finding):
     share: float | None
 
 
-class Contribution(Case):
-    component: str
-    median: float
-    lower: float | None
-    upper: float | None
-
-
-class Uncertainty(Finding):
+class Uncertainty(AddedTerms):
     emissions: Literal["dominate", "rival", "trail", "not_studied"]
     """At the last horizon, whether the scenarios' share is clearly the largest, may be, or clearly is not."""
     emissions_lead_from: int | None
@@ -86,33 +83,22 @@ class Uncertainty(Finding):
     """By horizon."""
     entropy: list[Entropy]
     entropy_split: list[EntropyPart]
-    contributions: list[Contribution]
-    terms_missing: list[str]
-    """The terms of sea-level rise that the totals lack."""
-    with_land_motion: bool
-    """Whether the totals are relative to land that moves."""
 
     @classmethod
-    def of(cls, tables: Tables, outlook: Outlook) -> Self:
-        partitions = {}
+    def of(cls, results: Results, outlook: Outlook, terms: AddedTerms) -> Self:
+        partitions, every = {}, Share.each(results, "variance", having="share")
         for horizon in outlook.horizons:
-            several = sum(each.horizon == horizon for each in outlook.ranges) > 1
-            shares = Share.each([row for row in tables["variance"] if row["horizon"] == horizon], having="share")
-            if shares := [each for each in shares if several or each.source != "scenario"]:
+            several = len(outlook.at(horizon)) > 1
+            if shares := [each for each in every if each.horizon == horizon and (several or each.source != "scenario")]:
                 partitions[horizon] = Partition.of(shares)
         emissions = _role_of_emissions(partitions.get(outlook.far.horizon))
-        terms = {row["component"] for row in tables["contributions"]}
         return cls(
-            terms_missing=[term.label for name, term in ADDED.items() if terms and name not in terms],
-            with_land_motion=any(
-                row["component"] == "land_motion" and row["median"] for row in tables["contributions"]
-            ),
+            **dict(terms),
             emissions=emissions,
-            emissions_lead_from=_lead_from(tables["variance_by_year"]) if emissions == "dominate" else None,
+            emissions_lead_from=_lead_from(results) if emissions == "dominate" else None,
             partitions=partitions,
-            entropy=Entropy.each(tables["entropy"], having="total"),
-            entropy_split=EntropyPart.each(tables["entropy_split"], having="nats"),
-            contributions=Contribution.each(tables["contributions"], having="median"),
+            entropy=Entropy.each(results, "entropy", having="total"),
+            entropy_split=EntropyPart.each(results, "entropy_split", having="nats"),
         )
 
 
@@ -124,13 +110,7 @@ def _role_of_emissions(partition: Partition | None) -> Literal["dominate", "riva
     return "rival" if "scenario" in partition.leaders else "trail"
 
 
-def _lead_from(rows: Rows) -> int | None:
-    shares: dict[int, dict[str, float]] = defaultdict(dict)
-    for row in rows:
-        if row["share"] is not None:
-            shares[row["year"]][row["source"]] = row["share"]
-    since = None
-    for year in sorted(shares):
-        leads = shares[year].get("scenario") == max(shares[year].values())
-        since = (since or year) if leads else None
-    return since
+def _lead_from(results: Results) -> int | None:
+    shares = results.table("variance_by_year").pivot_table("share", "year", "source")
+    leads = shares.reindex(columns=["scenario"])["scenario"] == shares.max(axis=1)
+    return min(shares.index[leads[::-1].cummin()[::-1]], default=None)

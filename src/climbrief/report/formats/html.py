@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from climbrief.layout import TEMPLATES
 from climbrief.report.document import Document, Picture
+from climbrief.report.wording import read_words
 
 
 def to_html(document: Document, figures: Mapping[str, Picture]) -> str:
@@ -27,7 +28,7 @@ def render_page(template: str, **context: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters["data_uri"] = _data_uri
-    return environment.get_template(template).render(context)
+    return environment.get_template(template).render(context, words=read_words())
 
 
 def _data_uri(picture: Picture) -> str:

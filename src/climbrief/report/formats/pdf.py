@@ -17,15 +17,10 @@ from climbrief.report.formats.workspace import workspace
 def to_pdf(document: Document, figures: Mapping[str, Picture], *, standard: Literal["1.7", "ua-1"] = "1.7") -> bytes:
     """`ua-1` also checks accessibility, and so refuses a character for which no font is installed."""
     with workspace(document, figures) as (folder, pictures):
-        content = {
-            "title": document.title,
-            "running_title": document.running_title,
-            "stamp": document.stamp,
-            "author": document.author,
-            "pictures": pictures,
-            "parts": [[asdict(block) for block in part] for part in document.parts()],
-        }
-        (folder / "document.json").write_text(json.dumps(content))
+        content = {name: value for name, value in vars(document).items() if isinstance(value, str)}
+        parts = [[asdict(block) for block in part] for part in document.parts()]
+        tree = {**content, "title": document.title, "pictures": pictures, "parts": parts}
+        (folder / "document.json").write_text(json.dumps(tree))
         (folder / "brief.typ").write_bytes((TEMPLATES / "formats" / "brief.typ").read_bytes())
         fonts = Path(str(files("font_source_sans_pro"))) / "files"
         return typst.compile(folder / "brief.typ", font_paths=[fonts], pdf_standards=standard)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from report.studies import made, pages
 
-from climbrief.config.brief import Voice
+from climbrief.config.brief import Presentation
 from climbrief.errors import InputError
 from climbrief.layout import PIPELINE, TEMPLATES
 from climbrief.report.logo import read_logo
@@ -22,8 +22,8 @@ def file(tmp_path):
     return write
 
 
-def worded(**voice):
-    return made("usual").pages(Voice(**voice))
+def worded(**chosen):
+    return made("usual").pages(Presentation(**chosen))
 
 
 def test_paragraphs_end_their_own_part(file):

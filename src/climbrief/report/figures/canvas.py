@@ -14,48 +14,37 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
-from climbrief.report.figures.lettering import LINE, PLAIN, POINT, QUIET, STRONG, TITLE, Style, width_of, wrapped
+from climbrief.report.figures.lettering import LINE, PLAIN, POINT, QUIET, STRONG, TITLE, TextStyle, width_of, wrapped
 from climbrief.report.figures.palette import WARNING, WHITE
-from climbrief.report.figures.sizes import WIDTH
+from climbrief.report.wording import Wording
 
 Align = Literal["left", "center", "right"]
+WIDTH = 170
 LEFT, RIGHT = 0.3, WIDTH - 0.5
 _TITLE_LINE = 4.2
-_SYNTHETIC = "Synthetic data"
 
 
-class Sheet:
+class Canvas:
     """Later marks cover earlier ones. `top` and `bottom` bound the room under the heading."""
 
-    def __init__(self, height: float, title: str, subtitle: str, *, synthetic: bool) -> None:
+    def __init__(self, height: float, wording: Wording, title: str, subtitle: str, stamp: str = "") -> None:
         self.figure = Figure(figsize=(WIDTH / 25.4, height / 25.4), facecolor=WHITE)
         self._page = Affine2D().scale(1 / WIDTH, -1 / height).translate(0, 1) + self.figure.transFigure
-        self.title = title
+        self.title, self.wording = title, wording
         self.top, self.bottom = 0.3, height - 0.3
         self._paragraph(title, RIGHT - LEFT, TITLE, _TITLE_LINE)
         self.top += 0.3
-        if synthetic:
-            self.text(RIGHT, self.top + LINE / 2, _SYNTHETIC, STRONG.coloured(WARNING), "right")
-        self._paragraph(subtitle, RIGHT - LEFT - synthetic * (width_of(_SYNTHETIC, STRONG) + 3), QUIET, LINE)
+        if stamp:
+            self.text(RIGHT, self.top + LINE / 2, stamp, STRONG.coloured(WARNING), "right")
+        self._paragraph(subtitle, RIGHT - LEFT - bool(stamp) * (width_of(stamp, STRONG) + 3), QUIET, LINE)
         self.top += 1.8
 
-    def text(self, x: ArrayLike, y: ArrayLike, text: str, style: Style = PLAIN, align: Align = "left") -> None:
+    def text(self, x: ArrayLike, y: ArrayLike, text: str, style: TextStyle = PLAIN, align: Align = "left") -> None:
         """One line, whose digits are centred on the height `y`."""
-        baseline = float(np.asarray(y)) + 0.32 * style.points * POINT
-        font = style.font
-        self._add(
-            Text(
-                float(np.asarray(x)),
-                baseline,
-                text,
-                color=style.colour,
-                fontproperties=font,
-                ha=align,
-                parse_math=False,
-            )
-        )
+        at = float(np.asarray(x)), float(np.asarray(y)) + 0.32 * style.points * POINT
+        self._add(Text(*at, text, color=style.colour, fontproperties=style.font, ha=align, parse_math=False))
 
-    def cleared_text(self, x: float, y: float, text: str, style: Style = PLAIN) -> None:
+    def cleared_text(self, x: float, y: float, text: str, style: TextStyle = PLAIN) -> None:
         """Centred, on white, so that no grid line runs through it."""
         half = width_of(text, style) / 2 + 0.5
         self.bar(x - half, x + half, y - 1.2, y + 1.2, WHITE)
@@ -100,7 +89,7 @@ class Sheet:
         if across.size:
             self._add(Line2D(across, down, ls="", marker=shape, ms=size / POINT, mec=colour, mfc=face, mew=0.6))
 
-    def _paragraph(self, text: str, width: float, style: Style, leading: float) -> None:
+    def _paragraph(self, text: str, width: float, style: TextStyle, leading: float) -> None:
         for line in wrapped(text, width, style):
             self.text(LEFT, self.top + leading / 2, line, style)
             self.top += leading

@@ -1,0 +1,12 @@
+from climbrief.files import write_text
+from climbrief.jobs import explained
+from climbrief.report.figures.writing import write_figures
+from climbrief.report.findings.subject import Question
+from climbrief.report.findings.summary import Findings
+from climbrief.results.study import Results
+
+with explained(snakemake):
+    results = Results.load(snakemake.input.results)
+    findings = Findings.of(results, Question(**snakemake.params.question))
+    write_figures(results, findings, findings.wording(snakemake.params.display_units), snakemake.output.figures)
+    write_text(snakemake.output.findings, findings.model_dump_json())

@@ -1,0 +1,71 @@
+"""The findings that only a study of sea level has. For any other they are empty."""
+
+from typing import Self
+
+from climbrief.report.findings.base import Extent, Finding, Results, extent
+from climbrief.report.findings.outlook import Estimate
+
+
+class Contribution(Estimate):
+    component: str
+
+
+class AddedTerms(Finding):
+    contributions: list[Contribution]
+    terms_missing: list[str]
+    """The terms that the totals lack. A global total lacks no land motion."""
+    with_land_motion: bool
+    """Whether the totals are relative to land that moves."""
+    global_terms: bool
+    """Whether they are global means, though the study is not."""
+    station: int | None
+    """The PSMSL number of the gauge that AR6's terms are for."""
+    unlike_record: bool
+    """Whether the observations hold other terms than the projections, so that the two must not be drawn together."""
+
+    @property
+    def counts_land_motion(self) -> bool:
+        return any(each.component == "land_motion" for each in self.contributions)
+
+    @staticmethod
+    def found_in(results: Results) -> "AddedTerms":
+        contributions = Contribution.each(results, "contributions", having="median")
+        notes = {note.code: note.values for note in results.notes}
+        moves = any(each.component == "land_motion" and each.median for each in contributions)
+        alike = {"sterodynamic"} if results.quantity.partial else {"tide_gauge"} | (set() if moves else {"altimetry"})
+        unlike = results.table("hindcast").empty or bool(set(results.instruments.values()) - alike - {None})
+        return AddedTerms(
+            contributions=contributions,
+            terms_missing=["land_motion"] if "no_land_motion" in notes else [],
+            with_land_motion=moves,
+            global_terms="global_components" in notes,
+            station=notes["station"]["psmsl_id"] if "station" in notes else None,
+            unlike_record=results.quantity.kind == "sea_level" and unlike and not results.table("observations").empty,
+        )
+
+
+class EmulatorScore(Finding):
+    held_out: str
+    method: str
+    chosen: bool
+    n_models: int
+    rmse: float | None
+    coverage: float | None
+
+
+class EmulatorTest(Finding):
+    chosen: list[str]
+    """The methods used."""
+    coverage: Extent | None
+    """Theirs, over the scenarios held out."""
+    complete: bool
+    """Whether every method has an error for every scenario held out."""
+
+    @classmethod
+    def of(cls, scores: list[EmulatorScore]) -> Self:
+        chosen = [each for each in scores if each.chosen]
+        return cls(
+            chosen=sorted({each.method for each in chosen}),
+            coverage=extent(each.coverage for each in chosen),
+            complete=all(each.rmse is not None for each in scores),
+        )
