@@ -110,7 +110,7 @@ def monthly_gauge(path):
 
 def nasa(path):
     table = pd.read_csv(path, sep=r"\s+", comment="H", header=None, na_values=[99900])
-    return table[5].groupby(table[2].astype(int)).mean().loc[1993:2023] / 1000
+    return table[8].groupby(table[2].astype(int)).mean().loc[1993:2023] / 1000
 
 
 def noaa(path):

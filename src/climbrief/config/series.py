@@ -28,6 +28,8 @@ class Layout(Values):
     """The column or coordinate of years or dates, if its name is unusual."""
     select: dict[str, OneOrMore[str]] = {}
     """Keep only what has these labels, by column or coordinate: `{mip_era: CMIP6}`. Labels may hold `*`."""
+    headings: list[str] = []
+    """A name for each column in order, where a table has no header or a poor one: `[year, month, day, value]`."""
     sheet: str | None = None
     """The sheet, where a workbook has several."""
     decimal: Literal[".", ","] | None = None

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from climbrief.facts._rows import rows
 
 _PATTERNS = {row["role"]: re.compile(row["pattern"]) for row in rows(__file__)}
+_SEASONS = ("djf", "mam", "jja", "son")
+_SHORT = {"wt": "djf", "sp": "mam", "sm": "jja", "sum": "jja", "at": "son"}
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -31,6 +33,21 @@ def means(name: str, *roles: str) -> bool:
     """
     plain = bare(name)
     return any(_PATTERNS[role].fullmatch(plain) for role in roles)
+
+
+def season_called(name: str, among: Iterable[str] = ()) -> tuple[int, ...] | None:
+    """The months that a heading or label is named for. `sum` is summer only `among` the other seasons.
+
+    >>> season_called("tas_DJF"), season_called("sum"), season_called("sum", ["win", "sum"]), season_called("Jason-3")
+    ((12, 1, 2), None, (6, 7, 8), None)
+    """
+    in_company = any({"win", "wt"} & set(words(other).split()) for other in among)
+    for word in words(name).split():
+        initials = _SHORT.get(word, word) if in_company else word
+        initials = next((season for season in _SEASONS if means(word, season)), initials)
+        if 3 <= len(initials) < 12 and initials != "jason" and (first := ("jfmamjjasond" * 2).find(initials)) >= 0:
+            return tuple((first + offset) % 12 + 1 for offset in range(len(initials)))
+    return None
 
 
 def named(wanted: str, names: Iterable[str]) -> str | None:

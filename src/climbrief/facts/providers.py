@@ -3,43 +3,60 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Provider:
-    signature: str = ""
-    """A pattern in the file's first lines, with cells parted by one space; or in a NetCDF file's attributes."""
+    signature: list[str] = field(default_factory=list)
+    """Patterns in the file's first lines, with cells parted by one space; or in a NetCDF file's attributes."""
     file_name: str = ""
     """A pattern in the file's name, where several products share a layout."""
     name: str | None = None
     variable: str | None = None
     units: str | None = None
+    scale: float = 1.0
+    """What the file's numbers are multiplied by to be in `units`."""
+    relative_to: tuple[int, int] | None = None
+    """The years that the values are anomalies from."""
     instrument: str | None = None
     citation: str | None = None
     header: list[str] = field(default_factory=list)
     """Names for the columns of a table that has none."""
-    packed: dict[str, int] = field(default_factory=dict)
-    """The fixed-width fields that run together in the first column, with their widths."""
+    remarks: str = ""
+    """A pattern for what stands beside the numbers and does not bear on them."""
+    packed: dict[str, str] = field(default_factory=dict)
+    """Patterns for the fields that run together in the first column, by the mark of each in a file's name."""
+    packed_width: int = 0
+    """The fewest digits in that column."""
+    sections: dict[str, str] = field(default_factory=dict)
+    """A column, and its name in a second section that gives the same months again."""
     values: list[str] = field(default_factory=list)
     """The column to read by default. Several that match are pieces of one record, averaged where they overlap."""
     missing: list[str] = field(default_factory=list)
-    incomplete: dict[str, str] = field(default_factory=dict)
-    """Columns, and the flag in each that marks a part year."""
-    relative_to: tuple[int, int] | None = None
+    flags: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By `incomplete` or `suspect`: a column, and the pattern in it that marks a value so."""
     last_year: int | None = None
     """The last year that is known to be whole."""
 
 
-_PROVIDERS = [
-    Provider(**entry) for entry in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["provider"]
-]
+def _provider(entry: dict[str, Any], kind: dict[str, Any]) -> Provider:
+    facts: dict[str, Any] = entry | kind | {"signature": entry["signature"] + kind.get("signature", [])}
+    facts.pop("kinds", None)
+    facts["relative_to"] = tuple(facts.get("relative_to", ())) or None
+    return Provider(**facts)
+
+
+_ENTRIES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["provider"]
+_PROVIDERS = [_provider(entry, kind) for entry in _ENTRIES for kind in entry.get("kinds", [{}])]
 UNKNOWN = Provider()
 
 
 def recognise(opening: str, file_name: str) -> Provider:
-    flags = re.IGNORECASE | re.MULTILINE
+    found = partial(re.search, flags=re.IGNORECASE | re.MULTILINE)
     for provider in _PROVIDERS:
-        if re.search(provider.signature, opening, flags) and re.search(provider.file_name, file_name, flags):
+        if found(provider.file_name, file_name) and all(found(pattern, opening) for pattern in provider.signature):
             return provider
     return UNKNOWN

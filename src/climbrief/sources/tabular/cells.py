@@ -5,8 +5,8 @@ import json
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +20,10 @@ SAMPLE = 400
 """How many lines decide the layout."""
 COMMENT = re.compile(r"\s*(?:#(?![A-Z/]+[!?]?(?:[,;\t]|$))|%|//|!|HDR\b)+\s*")
 SPACES = " "
+WORD = re.compile(r'"([^"]*)"|(\S+)')
+"""A cell among spaces."""
+_WRAPPED = re.compile(r'(?<![^,;\t|\n])"(?:[^"\n]|"")*+\n(?:[^"]|""){0,2000}+"(?![^,;\t|\n])')
+_ROW_INSIDE = re.compile(r"\n.*(\d[;\t|]|[,;\t|]-?\d)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Cells:
     comments: dict[int, list[str]]
     separator: str | None
     """None for a workbook."""
+    spaced: dict[int, str] = field(default_factory=dict)
+    """The lines as written, where spaces part the cells."""
+    open_line: int | None = None
+    """The last line, if no line break ends it."""
 
 
 def is_workbook(path: Path) -> bool:
@@ -61,26 +69,36 @@ def _from_text(path: Path) -> Cells:
     text = content.decode(json.detect_encoding(content), errors="replace")
     if "\0" in text:
         raise InputError(f"'{path.name}' is not text, an xlsx workbook or NetCDF. Save it as CSV or xlsx.")
+    text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     lines: dict[int, str] = {}
     comments: dict[int, str] = {}
-    for number, line in enumerate(text.replace("\ufeff", "").rstrip("\x1a").splitlines(), start=1):
+    for number, line in _numbered(text):
         if mark := COMMENT.match(line):
-            comments[number] = line[mark.end() :]
+            comments[number] = " " * mark.end() + line[mark.end() :]
         elif line.strip():
             lines[number] = line
     separator = _separator(list(islice(lines.values(), SAMPLE)))
+    spaced = lines | comments if separator == SPACES else {}
     try:
-        return Cells(_split_all(lines, separator), _split_all(comments, separator), separator)
+        return Cells(_split_all(lines, separator), _split_all(comments, separator), separator, spaced, number)
     except csv.Error as fault:
         raise InputError(f"'{path.name}' cannot be read as a table: {fault}. Save it as CSV or xlsx.") from None
 
 
+def _numbered(text: str) -> Iterator[tuple[int, str]]:
+    """The lines, joined where a quoted cell is wrapped. Stray quotation marks must not swallow the rows between."""
+    joined = _WRAPPED.sub(lambda cell: cell[0] if _ROW_INSIDE.search(cell[0]) else cell[0].replace("\n", "\0"), text)
+    number = 1
+    for line in joined.split("\n"):
+        yield number, line.replace("\0", " ")
+        number += 1 + line.count("\0")
+
+
 def _split(line: str, separator: str) -> list[str]:
     if separator == SPACES:
-        return [quoted or plain for quoted, plain in re.findall(r'"([^"]*)"|(\S+)', line)]
+        return [quoted or plain for quoted, plain in WORD.findall(line)]
     if '"' not in line and " " not in line and line.isascii() and (separator == "\t" or "\t" not in line):
         return line.split(separator)
-    # A line at a time, so that a stray quotation mark cannot swallow the rows below it.
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 

@@ -1,5 +1,6 @@
 """A table as series: down its columns, across columns of months, or across columns of years."""
 
+import calendar
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -9,18 +10,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.config.series import Layout
-from climbrief.errors import InputError, concerning, listed
+from climbrief.config.series import ROLES, Layout, Observations
+from climbrief.errors import InputError, concerning
 from climbrief.facts import units
-from climbrief.facts.headings import BRACKETED, bare, means, words
+from climbrief.facts.headings import BRACKETED, bare, means, season_called
 from climbrief.facts.variables import variable_called
-from climbrief.periods import WHOLE_YEAR
+from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.rules.stamps import from_moments
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series
-from climbrief.sources.tabular.dates import MONTHS, is_date, moment, to_moment
+from climbrief.sources.tabular.clock import find_clock, is_year, row_moments
+from climbrief.sources.tabular.dates import MONTHS, moment, to_moment
 from climbrief.sources.tabular.holders import selected
-from climbrief.sources.tabular.table import Table, read
+from climbrief.sources.tabular.table import Table, as_setting, read
 
 VALUE = "value"
 _MONTH_COLUMN = re.compile(rf"(?P<stem>.*?) ?(?:(?<![a-z])(?P<name>{'|'.join(MONTHS)})|(?<!\d)(?P<number>\d\d?))")
@@ -35,34 +37,38 @@ class TableHolder:
     gridded, time = False, ""
 
     def __init__(self, path: Path, layout: Layout, *, labels: Collection[str] = (), numbered_months: bool) -> None:
-        table = read(path, sheet=layout.sheet, decimal=layout.decimal, missing=layout.missing)
-        self.held = {column: table.text(column) for column in table.columns}
+        table = read(path, sheet=layout.sheet, decimal=layout.decimal, missing=layout.missing, headings=layout.headings)
+        self.held = {column: table.cells[column].to_numpy() for column in table.columns}
         self.name, self.provider = table.name, table.provider
         self.attributes: dict[str, str] = {}
-        self._last_year = getattr(layout, "last_year", None)
-        self._clock = _clock(table, layout.time)
+        self._layout = layout
         wanted = {table.find(name) for name in (*labels, *layout.select)}
-        rest = [column for column in table.columns if column not in self._clock.values()]
-        self.label_names = [
+        labelling = [
             column
-            for column in rest
+            for column in table.columns
             if column in wanted
-            or column in table.provider.packed
             or means(column, "scenario", "model", "member", "unit")
+            or (table.provider.packed and column not in MONTHS)
             or not table.holds_numbers(column)
         ]
-        numeric = [column for column in rest if column not in self.label_names]
+        self._clock = find_clock(table, layout.time, layout.chosen and table.find(layout.chosen), labelling)
+        self.label_names = [column for column in labelling if column not in self._clock.values()]
+        numeric = [column for column in table.columns if column not in {*labelling, *self._clock.values()}]
         self._across = _months(numeric, numbered=numbered_months) if self._clock else {VALUE: _years(numeric)}
         spread = {column for columns in self._across.values() for column in columns}
         single = [column for column in numeric if column not in spread and not _numbers_the_rows(table, column)]
         self.candidates = [*self._across, *single]
-        self._table = table.where(selected(self.name, self.held, layout.select, len(table.cells)))
-        self._moments = _moments(self._table, self._clock)
+        if not any(table.headings) and len(single) > 1:
+            _check_unnamed(table, self._clock["year"], single, chosen=bool(layout.chosen))
+        chosen_labels = {column: table.text(column) for column in table.columns if column in wanted}
+        self._table = table.where(selected(self.name, self.held | chosen_labels, layout.select, len(table.cells)))
+        self._moments = row_moments(self._table, self._clock)
 
     def series(self, candidate: str, wanted: Wanted, by: Sequence[str] = ()) -> list[Series]:
         table = self._table
         across = self._across.get(candidate, {candidate: 0.0})
-        values = table.numbers_across(list(across))
+        values = table.numbers_across(list(across)) * self.provider.scale
+        wanted = replace(wanted, season=self._season(candidate, wanted))
         by_month = "month" in self._clock and "day" not in self._clock
         moments = self._moments[:, None]
         if candidate in self._across:
@@ -70,106 +76,96 @@ class TableHolder:
         unit_columns = [column for column in self.label_names if means(column, "unit")][:1]
         keys = [*by, *unit_columns]
         groups = table.cells.groupby(keys, sort=False).indices if keys else {(): np.arange(len(values))}
-        loose = [column for column in self.label_names if column not in keys]
+        loose = [column for column in self.label_names if column not in keys and column not in table.twice]
         found = []
         for rows in groups.values():
             labels = {key: table.text(key)[rows[0]] for key in keys if len(rows)}
             stated = labels.pop(unit_columns[0], None) if unit_columns else None
             stated = stated or _unit_in(next(iter(across))) or self.provider.units or _unit_above(table)
+            notes = self._leave_out(candidate, values, np.asarray(rows))
             if np.isfinite(values[rows]).any():
                 with concerning(f"'{self.name}'"):
                     dates = from_moments(moments[rows].ravel(), by_month=by_month)
                     series = series_of(dates, values[rows].ravel(), stated, "sum", wanted)
                 varying = {name: cells[0] for name in loose if len(set(cells := table.text(name)[rows])) > 1}
-                series = replace(series, labels=labels, varying=varying)
-                for year, cause in self._part_years().items():
-                    series = series.without((series.years == year) & (year != self._last_year), cause)
-                found.append(series)
+                found.append(replace(series, labels=labels, varying=varying).noting(*notes, code="left_out"))
         return found
 
-    def _part_years(self) -> dict[int, str]:
-        table, years = self._table, self._moments.astype(int)
-        if len(set(years)) < len(years):
-            return {}
-        marked: dict[int, str] = {}
-        for column, flag in self.provider.incomplete.items():
-            flagged = [cell.lower() == flag for cell in table.text(column)]
-            marked |= dict.fromkeys(years[flagged].tolist(), "the provider flags it as incomplete")
-        for column in self._meaning("count"):
+    def _season(self, candidate: str, wanted: Wanted) -> tuple[int, ...] | None:
+        """What one value a year stands for: the setting, or the name of its column, or a label that all rows share."""
+        labels = (set(self._table.cells[column]) for column in self.label_names if not means(column, *ROLES))
+        for name in (candidate, *(label.pop() for label in labels if len(label) == 1)):
+            if (season := season_called(name, among=self.candidates)) and (name == candidate or name.isalpha()):
+                # A provider's summer is certain. Another's may be southern, or longer.
+                certain = self.provider.name or not re.search("winter|spring|summer|autumn|fall", name.lower())
+                if certain and wanted.season and tuple(wanted.season) != season:
+                    raise InputError(
+                        f"'season' is {list(wanted.season)}, but '{self.name}' says '{name}', the months "
+                        f"{list(season)}. Remove 'season' beside the file, or choose other values."
+                    )
+                return tuple(wanted.season or season)
+        return tuple(wanted.season) if wanted.season else None
+
+    def _leave_out(self, candidate: str, values: NDArray[np.float64], rows: NDArray[np.intp]) -> list[str]:
+        """Puts NaN where other columns say that a value is not to be used, and returns what was left out and why."""
+        if not (self._table.flags or self._signs(candidate, "count", "lower", "spread")):
+            return []
+        table, months = self._table.where(rows), (12 * self._moments[rows]).astype(np.int64)
+        marks = {
+            f"the provider flags it as {flag}": table.cells.index.isin(lines) for flag, lines in table.flags.items()
+        }
+        years = months // 12
+        if annual := len(set(years)) == len(years):
+            marks |= self._part_years(candidate, table, years)
+        # The user may vouch that a year is whole, but that does not make its value sound.
+        vouched = annual & (years == getattr(self._layout, "last_year", None))
+        unsound = table.cells.index.isin(table.flags.get("suspect", []))
+        notes = []
+        for cause, marked in marks.items():
+            if (out := marked & (unsound | ~vouched) & np.isfinite(values[rows]).any(axis=1)).any():
+                values[rows[out]] = np.nan
+                notes.append(
+                    f"left out {spans(years[out]) if annual else spans(months[out], month_label)}, because {cause}"
+                )
+        return notes
+
+    def _part_years(self, candidate: str, table: Table, years: NDArray[np.int64]) -> dict[str, NDArray[np.bool_]]:
+        marks = {}
+        for column in self._signs(candidate, "count"):
             counts = table.numbers(column)
-            marked |= dict.fromkeys(
-                years[counts < np.nanmax(counts)].tolist(), f"'{column}' shows that it lacks months"
-            )
-        lower, upper, spread = self._meaning("lower"), self._meaning("upper"), self._meaning("spread")
-        if len(years) > 5 and ((lower and upper) or spread):
+            marks[f"'{column}' shows that it lacks months"] = counts < np.nanmax(counts, initial=0)
+        lower, upper, spread = (self._signs(candidate, role) for role in ("lower", "upper", "spread"))
+        if isinstance(self._layout, Observations) and len(years) > 5 and ((lower and upper) or spread):
             widths = table.numbers(upper[0]) - table.numbers(lower[0]) if lower and upper else table.numbers(spread[0])
             *before, last = widths[np.argsort(years)][-6:]
             if last > _WIDENING * max(before):
-                marked[int(years.max())] = "its uncertainty is much wider than in the years before, as for a part year"
-        return marked
+                marks["its uncertainty is much wider than in the years before, as for a part year"] = years == max(
+                    years
+                )
+        return marks
 
-    def _meaning(self, role: str) -> list[str]:
-        return [column for column in self.candidates if means(column, role) and column not in self._across]
+    def _signs(self, candidate: str, *roles: str) -> list[str]:
+        """The other columns that have one of these roles. Beside months, they say nothing."""
+        others = [name for name in self.candidates if name not in {candidate, *self._across, *self._table.twice}]
+        return [] if candidate in self._across else [name for name in others if means(name, *roles)]
 
 
-def _clock(table: Table, chosen: str | None) -> dict[str, str]:
-    """The columns that give each row's time. Empty where the years head the columns."""
-    found = {
-        role: columns[0]
-        for role in ("time", "year", "month", "day")
-        if (columns := [column for column in table.columns if means(column, role)])
-    }
-    if "month" in found and _is_no_month(table, found):
-        del found["month"]
-    if chosen:
-        column = table.require(chosen)
-        found = {role: name for role, name in found.items() if name != column} | {"year": column}
-    if "month" in found and not found.keys() & {"year", "time"}:
-        return {"time": found["month"]}
-    if found.keys() & {"year", "time"}:
-        return found
-    if sum(map(_is_year, table.columns)) > 1:
-        return {}
-    for column in table.columns:
-        if all(map(_is_year, table.text(column)[:3])):
-            return found | {"year": column}
+def _check_unnamed(table: Table, year: str, numeric: list[str], *, chosen: bool) -> None:
+    """Without a header, a month or its value would pass for the year's. The remedy is a guess from the numbers."""
+    names = {year: "year" if all(cell.isdigit() and len(cell) == 4 for cell in table.text(year)) else "date"}
+    for column, (part, most) in zip(numeric[:-1], (("month", 12), ("day", 31)), strict=False):
+        if {cell.lstrip("0") for cell in table.text(column)} != {str(number + 1) for number in range(most)}:
+            break
+        names[column] = part
+    values = [column for column in numeric if column not in names]
+    if chosen and len(names) == 1 and len(values) < 12:
+        return
+    guess = [*calendar.month_abbr[1:], "annual"] if len(values) in (12, 13) else [VALUE]
+    names |= zip(values, guess, strict=False)
     raise InputError(
-        f"'{table.name}' has no column of years or dates among {listed(table.columns)}. Name it, as in 'time: year'."
+        f"'{table.name}' has no header, and several columns of numbers. Say what each holds, in order, "
+        f"as in 'headings: {as_setting(names.get(column, column) for column in table.columns)}'."
     )
-
-
-def _is_no_month(table: Table, clock: dict[str, str]) -> bool:
-    """Whether the column called so holds a count of months, or millimetres, and not the month."""
-    return bare(clock["month"]) in ("months", "mm") and "year" in clock and table.cells[clock["year"]].is_unique
-
-
-def _is_year(cell: str) -> bool:
-    cell = cell.lstrip("XY")
-    return is_date(cell) and 1600 <= to_moment(cell, day_first=None) <= 2500
-
-
-def _moments(table: Table, clock: dict[str, str]) -> NDArray[np.float64]:
-    if not clock:
-        return np.zeros(len(table.cells))
-    moments = table.moments(clock.get("year") or clock["time"])
-    if "month" in clock and not np.any(moments % 1):
-        problem = "is not a month. Write it as 7 or Jul."
-        months = table.parsed(clock["month"], lambda cell: moment(0, MONTHS.get(words(cell)) or _whole(cell)), problem)
-        if "day" not in clock:
-            return moments + months
-        days = table.parsed(clock["day"], lambda cell: moment(0, 1, _whole(cell)), "is not a day. Write it as 1 to 31.")
-        return moments + np.floor(12 * months) / 12 + days
-    if (
-        clock.keys() >= {"time", "year"}
-        and not np.any(moments % 1)
-        and all(map(_is_year, table.text(clock["time"])[:3]))
-    ):
-        return table.moments(clock["time"])
-    return moments
-
-
-def _whole(cell: str) -> int:
-    return int(re.sub(r"[.,]0*$", "", cell))
 
 
 def _months(columns: list[str], *, numbered: bool) -> dict[str, dict[str, float]]:
@@ -189,13 +185,13 @@ def _months(columns: list[str], *, numbered: bool) -> dict[str, dict[str, float]
 
 
 def _years(columns: list[str]) -> dict[str, float]:
-    return {column: to_moment(column.lstrip("XY"), day_first=None) for column in columns if _is_year(column)}
+    return {column: to_moment(column.lstrip("XY"), day_first=None) for column in columns if is_year(column)}
 
 
 def _numbers_the_rows(table: Table, column: str) -> bool:
     """The index that pandas and R write without a heading."""
     unnamed = column == table.columns[0] and (column in ("column 1", "X") or means(column, "aside"))
-    return unnamed and all(cell.isdigit() for cell in table.text(column))
+    return unnamed and all(cell.isdigit() for cell in table.cells[column])
 
 
 def _unit_in(heading: str) -> str | None:

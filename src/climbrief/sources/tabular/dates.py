@@ -1,7 +1,8 @@
 """Years and dates as people write them, to decimal years."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from datetime import date, timedelta
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +17,15 @@ MONTHS = {
 }
 _YEAR = re.compile(r"([12])[.,' \u00a0\u202f](\d{3})(?:[.,]0*)?|'?(\d{1,4}(?:[.,]\d*)?)")
 _CLOCK = re.compile(r"[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[-+]\d\d:?\d\d)?$", re.IGNORECASE)
-_COMPACT = re.compile(r"(\d{4})M?(\d\d)(\d\d)?(?:\.0+)?")
+_COMPACT = re.compile(r"(\d{4})M?(\d\d)(?:(\d\d)(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}|[.,]\d+)?|[.,]0*)?")
+_EXPONENT = re.compile(r"\d[.,]\d{5,}[eE]\+?\d\d?")
+_DAY_NUMBER = re.compile(r"\d{1,5}([.,]\d*)?")
+_SHORT_YEAR = re.compile(r"([a-z]{3,9}|\d\d?[-/. ]+\w+)[-/. ]+\d\d( .*)?|\d\d-[a-z]{3}", re.IGNORECASE)
 _DAY_FIRST_OR_NOT = re.compile(r"(\d\d?)[-/. ](\d\d?)[-/. ]\d{4}")
+
+
+class DateError(ValueError):
+    """A cell, and what is wrong with it."""
 
 
 def moment(year: int, month: int, day: int = 15) -> float:
@@ -27,16 +35,38 @@ def moment(year: int, month: int, day: int = 15) -> float:
     return year + (month - 1 + (day - 0.5) / 31) / 12
 
 
-def unrounded(moments: NDArray[np.float64], cells: Iterable[str]) -> NDArray[np.float64]:
-    """Decimal years that all mark the start of a month, put inside it: February 2000 is often written 2000.08."""
-    months = np.round(12 * moments)
-    starts = np.any(months % 12) and np.all(np.abs(12 * moments - months) < 0.1)
-    return (months + 0.5) / 12 if starts and all(map(_YEAR.fullmatch, cells)) else moments
-
-
 def to_moments(cells: Sequence[str]) -> NDArray[np.float64]:
-    day_first = day_comes_first(cells)
-    return unrounded(np.array([to_moment(cell, day_first=day_first) for cell in cells]), cells)
+    """A column of times, which may settle what one of them leaves open."""
+    dates = _from_day_numbers(cells)
+    day_first = _day_comes_first(cells)
+    moments = np.empty(len(cells))
+    for at, cell in enumerate(cells):
+        try:
+            moments[at] = to_moment(dates.get(cell, cell), day_first=day_first)
+        except ValueError:
+            cause = ": its year lacks the century" if _SHORT_YEAR.fullmatch(cell) else ""
+            raise DateError(cell, f"is not a year or a date{cause}. Write it as 2000, 2000-12 or 2000-12-31.") from None
+    if dates or not all(_YEAR.fullmatch(cell) or (_EXPONENT.fullmatch(cell) and cell[-1] == "3") for cell in cells):
+        return moments
+    # 2000.01 to 2000.12 are months, and not the first weeks of the year.
+    if set(np.round(moments % 1 * 100, 3)) == set(range(1, 13)):
+        return np.floor(moments) + (np.round(moments % 1 * 100) - 0.5) / 12
+    # Decimal years that all mark the start of a month are put inside it: February 2000 is often written 2000.08.
+    months = np.round(12 * moments)
+    return (months + 0.5) / 12 if np.any(months % 12) and np.all(np.abs(12 * moments - months) < 0.1) else moments
+
+
+def _from_day_numbers(cells: Sequence[str]) -> dict[str, str]:
+    """A spreadsheet's dates that lost their format. Only the months' lengths can prove from when the days count."""
+    days = {cell: int(re.split("[.,]", cell)[0]) for cell in cells if _DAY_NUMBER.fullmatch(cell)}
+    if max(days.values(), default=0) < 10_000:
+        return {}
+    # Excel counts a 29 February 1900.
+    dates = {cell: date(1899, 12, 30) + timedelta(day + (day < 60)) for cell, day in days.items()}
+    if len(dates) < 3 or {each.day for each in dates.values()} not in ({1}, {15}):
+        problem = "is a count of days, which may be from 1900, 1904 or another year. Save it as a date: 2000-12-31."
+        raise DateError(max(days, key=days.__getitem__), problem)
+    return {cell: each.isoformat() for cell, each in dates.items()}
 
 
 def is_date(cell: str) -> bool:
@@ -47,16 +77,16 @@ def is_date(cell: str) -> bool:
     return True
 
 
-def day_comes_first(cells: Sequence[str]) -> bool | None:
-    """What a column proves about dates such as 01/02/2000. None if it leaves them in doubt."""
-    pairs = [(int(found[1]), int(found[2])) for cell in cells if (found := _DAY_FIRST_OR_NOT.match(cell))]
-    first, second = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
-    if not pairs or max(first) > 12:
-        return True
-    if max(second) > 12:
-        return False
+def _day_comes_first(cells: Sequence[str]) -> bool:
+    """What a column proves about dates such as 01/02/2000."""
+    pairs = [found for cell in cells if (found := _DAY_FIRST_OR_NOT.match(cell))]
+    first, second = {int(pair[1]) for pair in pairs}, {int(pair[2]) for pair in pairs}
+    if not pairs or max(first | second) > 12:
+        return not pairs or max(first) > 12
     # Monthly and annual records keep to one day, so the part that changes is the month.
-    return True if len(first) == 1 else False if len(second) == 1 else None
+    if len(first) > 1 and len(second) > 1:
+        raise DateError(pairs[0].string, "may have the day or the month first. Write dates as 2000-12-31.")
+    return len(first) == 1
 
 
 def to_moment(cell: str, *, day_first: bool | None) -> float:
@@ -65,6 +95,8 @@ def to_moment(cell: str, *, day_first: bool | None) -> float:
     >>> [int(12 * (to_moment(cell, day_first=True) - 2000)) + 1 for cell in ("2000-07", "1 Jul 2000", "01/07/2000")]
     [7, 7, 7]
     """
+    if _EXPONENT.fullmatch(cell):
+        cell = f"{float(cell.replace(',', '.')):.12f}"
     if found := _YEAR.fullmatch(cell):
         return float(found[3].replace(",", ".")) if found[3] else float(found[1] + found[2])
     cell = _CLOCK.sub("", cell)

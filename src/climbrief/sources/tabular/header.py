@@ -7,6 +7,7 @@ from itertools import islice
 
 from climbrief.errors import InputError
 from climbrief.facts.headings import means
+from climbrief.sources.tabular.alignment import Alignment
 from climbrief.sources.tabular.cells import SAMPLE, SPACES, Cells
 from climbrief.sources.tabular.dates import is_date
 from climbrief.sources.tabular.numbers import is_number
@@ -21,6 +22,7 @@ class Parts:
     body: dict[int, list[str]]
     preamble: list[str]
     """The titles and comments above the body."""
+    header_line: int
 
 
 def width_of(row: list[str]) -> int:
@@ -43,22 +45,24 @@ def divide(origin: str, cells: Cells) -> Parts:
     start = lines[next((at for at in range(len(lines)) if all(anchored[at : at + 3])), anchored.index(True))]
     width = max(width_of(rows[line]) for line in data if start <= line < start + 20 and anchor in data[line])
 
-    top = _header_line(cells, start, width)
-    header = rows.get(top) or cells.comments.get(top, [])
+    top, header = _header(cells, start, width)
     # Files that were pasted together repeat their header.
-    top = next((line for line in lines if rows[line] == header), top)
+    top = next((line for line in lines if rows[line] == rows.get(top)), top)
     # Without a header, a first row with a typing error must not pass for a title.
     doubtful = [line for line in data if line < start and len(rows[line]) == width and _mostly_data(rows[line])]
     first = top + 1 if top else min(doubtful, default=start)
-    body = {line: row for line, row in rows.items() if line >= first and row != header}
+    body = {line: row for line, row in rows.items() if line >= first and row != rows.get(top, header)}
     for line in [line for line in lines if line < start and line in body and not _data_in(rows[line])]:
-        header = _with_remarks(header, body.pop(line))
+        remarks = body.pop(line)
+        if cells.spaced and len(remarks) != len(header):
+            remarks = Alignment([cells.spaced.get(top, "")]).cells(cells.spaced[line]) or []
+        header = _with_remarks(header, remarks)
     while body and _is_footnote(body[next(reversed(body))], anchor):
         body.popitem()
     if not body:
         raise InputError(f"'{origin}' has a header and no rows. Check the file.")
     above = [*islice(rows.items(), SAMPLE), *islice(cells.comments.items(), SAMPLE)]
-    return Parts(header, body, [" ".join(row).strip() for line, row in sorted(above) if line < first])
+    return Parts(header, body, [" ".join(row).strip() for line, row in sorted(above) if line < first], top)
 
 
 def _data_in(row: list[str]) -> list[int]:
@@ -70,21 +74,24 @@ def _mostly_data(row: list[str]) -> bool:
     return all(re.match(r"\W?\d", cell) for cell in row[:2])
 
 
-def _header_line(cells: Cells, start: int, width: int) -> int:
-    """The last line to fit, by the surest sign that any line shows. 0 if there is none."""
+def _header(cells: Cells, start: int, width: int) -> tuple[int, list[str]]:
+    """The last line to fit, by the surest sign that any line shows, and its cells. Line 0 if there is none."""
     above = {line: row for line, row in islice(cells.rows.items(), SAMPLE) if line < start}
     comments = {line: row for line, row in cells.comments.items() if line < start and width_of(row) == width}
     if cells.separator == SPACES:
         # A title's words count as cells here, and so do those of a heading that has several.
-        above = {line: row for line, row in above.items() if len(row) == width}
+        apart = {line: re.split(r"\s{2,}", cells.spaced[line].strip()) for line in above}
+        widths = {len(row) for line, row in cells.rows.items() if line >= start and any(map(is_number, row))}
+        fitting = {line: row for line, row in above.items() if len(row) in widths and len(row) >= width}
+        above = {line: row for line, row in apart.items() if len(row) >= width and _names_keys(row)} | fitting
     keyed = {line: row for line, row in (above | comments).items() if _names_keys(row)}
     signs = (
-        [line for line, row in keyed.items() if width_of(row) >= width and not _data_in(row[:2])],
-        [start] if _names_keys(cells.rows[start]) else [],
-        [line for line, row in keyed.items() if not _data_in(row[:1])],
-        [line for line, row in above.items() if width_of(row) >= width and not _data_in(row)],
+        {line: row for line, row in keyed.items() if width_of(row) >= width and not _data_in(row[:2])},
+        {start: cells.rows[start]} if _names_keys(cells.rows[start]) else {},
+        {line: row for line, row in keyed.items() if not _data_in(row[:1])},
+        {line: row for line, row in above.items() if width_of(row) >= width and not _data_in(row)},
     )
-    return next((max(lines) for lines in signs if lines), 0)
+    return next((max(fits.items()) for fits in signs if fits), (0, []))
 
 
 def _names_keys(row: list[str]) -> bool:

@@ -1,10 +1,11 @@
 """Rows of cells to a table: its header and body found among titles, comments and footnotes."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
@@ -17,9 +18,10 @@ from climbrief.facts.headings import named
 from climbrief.facts.providers import UNKNOWN, Provider, recognise
 from climbrief.files import StrPath
 from climbrief.sources.rules.missing import without_codes
-from climbrief.sources.tabular.cells import SAMPLE, SPACES, Cells, check_cells, read_cells
-from climbrief.sources.tabular.dates import day_comes_first, to_moment, unrounded
-from climbrief.sources.tabular.header import divide, width_of
+from climbrief.sources.tabular.cells import SAMPLE, Cells, read_cells
+from climbrief.sources.tabular.dates import DateError, to_moments
+from climbrief.sources.tabular.grid import to_grid, unpacked, with_headings, with_repeats_apart
+from climbrief.sources.tabular.header import Parts, divide, width_of
 from climbrief.sources.tabular.numbers import decimal_mark, is_missing, to_number
 
 _NUMERIC = re.compile(r"\W{0,2}\d")
@@ -37,6 +39,12 @@ class Table:
     separator: str | None
     decimal: str | None
     missing: tuple[str, ...]
+    headings: list[str]
+    """Of every column in the file, in order. Empty where there is none."""
+    twice: set[str]
+    """The headings of columns that differ from another of that name. They cannot be read."""
+    flags: dict[str, NDArray[np.int64]]
+    """The lines whose values the provider flags, by what it flags them as."""
 
     @property
     def columns(self) -> list[str]:
@@ -51,16 +59,23 @@ class Table:
             return found
         raise InputError(f"'{self.name}' has no column '{name}'. {suggest(name, self.columns)}")
 
-    def where(self, kept: NDArray[np.bool_]) -> Self:
-        return replace(self, cells=self.cells[kept])
+    def where(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
+        return replace(self, cells=self.cells.iloc[kept])
 
     def text(self, column: str) -> NDArray[np.object_]:
+        if column in self.twice:
+            apart = (
+                f"{name} {at + 1}" if name in self.headings[:at] else name for at, name in enumerate(self.headings)
+            )
+            raise InputError(
+                f"'{self.name}' has two columns called '{column}', which differ. "
+                f"Rename one in the file, or beside it, as in 'headings: {as_setting(apart)}'."
+            )
         return self.cells[column].to_numpy()
 
     def holds_numbers(self, column: str) -> bool:
         """Whether a column is meant to, typing errors aside."""
-        filled = list(islice((cell for cell in self.text(column) if not self._absent(cell)), SAMPLE))
-        return bool(filled) and 2 * sum(bool(_NUMERIC.match(cell)) for cell in filled) >= len(filled)
+        return _holds_numbers(self.cells[column], self.missing)
 
     def numbers(self, column: str) -> NDArray[np.float64]:
         """NaN where a value is missing."""
@@ -78,12 +93,11 @@ class Table:
 
     def moments(self, column: str) -> NDArray[np.float64]:
         """Years or dates, as decimal years."""
-        distinct = list(pd.unique(self.text(column)))
-        day_first = day_comes_first(distinct)
-        if day_first is None:
-            raise self.fault(column, distinct[0], "may have the day or the month first. Write dates as 2000-12-31.")
-        problem = "is not a year or a date. Write it as 2000, 2000-12 or 2000-12-31."
-        return unrounded(self.parsed(column, lambda cell: to_moment(cell, day_first=day_first), problem), distinct)
+        codes, distinct = pd.factorize(self.text(column))
+        try:
+            return to_moments(list(distinct))[codes]
+        except DateError as fault:
+            raise self.fault(column, *fault.args) from None
 
     def parsed(self, column: str, parse: Callable[[str], float], problem: str) -> NDArray[np.float64]:
         """Each cell through `parse`, whose ValueError becomes a message with the line."""
@@ -101,9 +115,6 @@ class Table:
         shown = f"'{cell[:60]}'" if cell else "the empty cell"
         return InputError(f"'{self.name}', line {line}: {shown} under '{column}' {problem}")
 
-    def _absent(self, cell: str) -> bool:
-        return is_missing(cell) or cell in self.missing
-
     def _decimal_mark(self, columns: list[str]) -> str:
         for cells in (self.cells[columns], self.cells.head(SAMPLE)):
             if mark := self.decimal or decimal_mark(pd.unique(cells.to_numpy().ravel()), self.separator):
@@ -113,46 +124,72 @@ class Table:
 
 
 def read(
-    path: StrPath, *, sheet: str | None = None, decimal: str | None = None, missing: Collection[str] = ()
+    path: StrPath,
+    *,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    missing: Collection[str] = (),
+    headings: Sequence[str] = (),
 ) -> Table:
     """The table in a text file or an xlsx workbook."""
     file = Path(path)
     cells = read_cells(file, sheet)
-    parts = divide(file.name, cells)
-    provider = recognise(_opening(cells), file.name)
-    if provider.header and len(provider.header) != max(map(width_of, parts.body.values())):
-        provider = UNKNOWN
-    frame = _frame(file, provider.header or parts.header, parts.body, aligned=cells.separator == SPACES)
+    provider, parts = _as_published(recognise(_opening(cells), file.name), divide(file.name, cells))
+    grid = to_grid(file, cells, parts)
+    flags = {
+        reason: grid.index[grid[column].str.fullmatch(pattern, case=False)].to_numpy()
+        for reason, (column, pattern) in provider.flags.items()
+    }
+    if headings:
+        grid = with_headings(file.name, grid, headings)
+    elif provider.sections:
+        grid = with_repeats_apart(grid, provider)
     if provider.packed:
-        code = frame.pop(frame.columns[0]).str.zfill(sum(provider.packed.values()))
-        for (name, width), end in zip(provider.packed.items(), accumulate(provider.packed.values()), strict=True):
-            frame[name] = code.str[end - width : end].astype(object)
-    return Table(file.name, frame, parts.preamble, provider, cells.separator, decimal, (*missing, *provider.missing))
+        grid = unpacked(file.name, grid, provider)
+    missing = (*missing, *provider.missing)
+    frame, twice = _one_of_each_name(grid, missing)
+    return Table(
+        file.name, frame, parts.preamble, provider, cells.separator, decimal, missing, list(grid.columns), twice, flags
+    )
+
+
+def as_setting(names: Iterable[str]) -> str:
+    """Headings as they are typed in a config."""
+    typed = (name if re.fullmatch(r"[A-Za-z][\w ()]*", name) else json.dumps(name) for name in names)
+    return f"[{', '.join(typed)}]"
+
+
+def _as_published(provider: Provider, parts: Parts) -> tuple[Provider, Parts]:
+    """The rows under the provider's own headings. A table that they do not fit is not the provider's."""
+    body = parts.body
+    if provider.remarks:
+        body = {
+            line: [kept for cell in row if (kept := re.sub(provider.remarks, "", cell))] for line, row in body.items()
+        }
+    if provider.header and len(provider.header) != max(map(width_of, body.values())):
+        return UNKNOWN, parts
+    return provider, replace(parts, header=provider.header or parts.header, body=body)
 
 
 def _opening(cells: Cells) -> str:
-    lines = sorted([*islice(cells.rows.items(), 100), *islice(cells.comments.items(), 100)])
+    lines = sorted([*islice(cells.rows.items(), 100), *islice(cells.comments.items(), 200)])
     texts = (re.sub(r"(?<=\d),(?=\d)", ".", " ".join(row)[:1000]) for _, row in lines)
     return "\n".join(" ".join(text.replace(",", " ").split()) for text in texts)
 
 
-def _frame(file: Path, header: list[str], body: dict[int, list[str]], *, aligned: bool) -> pd.DataFrame:
-    widths = Counter(map(len, body.values()))
-    width = len(header) or widths.most_common(1)[0][0]
-    check_cells(file, width * len(body))
-    last = next(reversed(body))
-    if set(widths) != {width}:
-        for line, row in body.items():
-            # Where only spaces part the cells, there is no telling which one is absent.
-            if width_of(row) > width or (aligned and len(row) < width and line != last):
-                raise InputError(
-                    f"'{file.name}', line {line}: found {width_of(row)} cells, and the table has {width} columns. "
-                    "Give each column a heading and each row a cell for it; put numbers with commas in quotes."
-                )
-            body[line] = row[:width] + [""] * (width - len(row))
-    names = [name or f"column {number}" for number, name in enumerate(header or [""] * width, start=1)]
-    frame = pd.DataFrame(np.array(list(body.values()), dtype=object), index=list(body), columns=names, dtype=object)
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"'{file.name}' has two columns called '{twice[0]}'. Rename or remove one.")
-    unused = [name for at, name in enumerate(names) if not (header and header[at]) and not any(frame[name])]
-    return frame.drop(columns=unused)
+def _holds_numbers(cells: Iterable[str], missing: Collection[str]) -> bool:
+    filled = list(islice((cell for cell in cells if not is_missing(cell) and cell not in missing), SAMPLE))
+    return bool(filled) and 2 * sum(bool(_NUMERIC.match(cell)) for cell in filled) >= len(filled)
+
+
+def _one_of_each_name(grid: pd.DataFrame, missing: Collection[str]) -> tuple[pd.DataFrame, set[str]]:
+    """Numbers go before text of the same name, and text before nothing. Also the names that this leaves in doubt."""
+    names = [name or f"column {number}" for number, name in enumerate(grid.columns, start=1)]
+    kept, twice = {name: at for at, name in enumerate(names)}, set()
+    for name in [name for name, count in Counter(names).items() if count > 1]:
+        alike = {at: grid.iloc[:, at] for at, other in enumerate(names) if other == name}
+        worth = {at: (_holds_numbers(column, missing), any(column)) for at, column in alike.items()}
+        kept[name] = best = max(worth, key=worth.__getitem__)
+        if any(worth[at] == worth[best] and not column.equals(alike[best]) for at, column in alike.items()):
+            twice.add(name)
+    return grid.iloc[:, list(kept.values())].set_axis(list(kept), axis=1), twice
