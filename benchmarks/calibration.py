@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,9 +21,10 @@ from climbrief.ensemble.cube import stack
 from climbrief.ensemble.observations import observe
 from climbrief.facts.families import family_of
 from climbrief.sources.regional import read_series
-from climbrief.stats._arrays import Array
+from climbrief.stats._arrays import Array, mean_of_known
 from climbrief.stats.calibration import calibrate
-from climbrief.stats.cases import mean_of_known, packed, prepare
+from climbrief.stats.cases import prepare
+from climbrief.stats.changes import Changes, Runs
 from climbrief.stats.conformal import jackknife_plus
 from climbrief.stats.validation import validate
 
@@ -155,12 +157,28 @@ def _score(ends: Array, truth: Array) -> Array:
     return np.asarray(upper - lower + 2 / (1 - COVERAGE) * np.maximum(np.maximum(lower - truth, truth - upper), 0))
 
 
+def as_cases(anomaly: xr.DataArray) -> SimpleNamespace:
+    """The `record` (s, m, r, k), `trend` (s, m, r), `actual` outcome (h, s, m, r) and `noise` (h, m, k + 1, k + 1)."""
+
+    def of_block(changes: Changes) -> dict[str, Array]:
+        cases, recent = (
+            prepare(changes, np.array(HORIZONS)),
+            changes.runs[..., np.isin(changes.years, range(1975, 2025))],
+        )
+        return {
+            "record": cases.record.swapaxes(0, -1),
+            "trend": mean_of_known(recent * (np.arange(50) - 24.5), -1),
+            "actual": np.moveaxis(cases.actual, -1, 0),
+            "noise": cases.noise.transpose(4, 2, 3, 0, 1),
+        }
+
+    return SimpleNamespace(**Runs(anomaly, BASELINE, RECORD).map(of_block))
+
+
 def rival_scores(anomaly: xr.DataArray, rival: Rival) -> tuple[Array, Array]:
     """Coverage and interval score (horizon, scenario), with the folds and the averaging of `validate`."""
-    cases = prepare(anomaly, HORIZONS, observed=RECORD, observed_error=0, baseline=BASELINE)
-    recent = packed(anomaly).sel(year=slice(1975, 2024))
-    time = recent["year"] - recent["year"].mean()
-    features = np.concatenate([cases.record, (recent * time).mean("year").to_numpy()[..., None]], axis=-1)
+    cases = as_cases(anomaly)
+    features = np.concatenate([cases.record, cases.trend[..., None]], axis=-1)
     family, truth = np.array(list(families(anomaly).values())), cases.actual
     lower, upper = ends = np.full((2, *truth.shape), np.nan)
     for h, s in np.ndindex(truth.shape[:2]):
@@ -180,7 +198,7 @@ def rival_scores(anomaly: xr.DataArray, rival: Rival) -> tuple[Array, Array]:
 def hindsight_score(anomaly: xr.DataArray) -> Array:
     """The score (horizon, scenario) of least squares on the knots, with the fit and the width chosen on the very runs
     that are scored. A method that holds them out cannot expect to reach it."""
-    cases = prepare(anomaly, HORIZONS, observed=RECORD, observed_error=0, baseline=BASELINE)
+    cases = as_cases(anomaly)
     scores = np.empty(cases.actual.shape[:2])
     for h, s in np.ndindex(scores.shape):
         ran = np.isfinite(cases.actual[h, s])

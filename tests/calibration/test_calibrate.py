@@ -207,7 +207,7 @@ def test_rounding_a_record_that_is_only_the_baseline_changes_little():
 @pytest.mark.parametrize("level", [0.0, 0.1])
 def test_identical_models_without_noise_give_their_one_value(level):
     anomaly, truth = world(13)
-    found = run(anomaly * 0 + level, record(truth), BOTH)
+    found = calibrate(anomaly * 0 + level, BOTH, observed=record(truth))
     np.testing.assert_allclose(found["quantiles"], level, atol=1e-9)
 
 

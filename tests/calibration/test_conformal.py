@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from calibration.worlds import BASELINE, record, world
+from calibration.worlds import record, world
 from mapie.regression import CrossConformalRegressor, SplitConformalRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import LeaveOneOut
@@ -70,14 +70,16 @@ def test_the_jackknife_plus_agrees_with_mapie(n, coverage):
 
 def _against_zero(errors, **options):
     years = {"year": 1900 + np.arange(len(errors))}
-    runs = xr.DataArray(np.zeros((1, 1, 1, len(errors))), years, ("scenario", "model", "member", "year"))
+    runs = xr.DataArray(
+        np.outer([-50, 50], np.ones(len(errors)))[None, None], years, ("scenario", "model", "member", "year")
+    )
     return hindcast(runs, observed=xr.DataArray(errors, years), **options)
 
 
 def test_the_hindcast_gives_each_model_one_vote():
     anomaly, truth = world(0, n=2, members=3)
     anomaly[:, 0], anomaly[:, 1], anomaly[:, 1, 1:] = 0, 1, np.nan
-    assert (hindcast(anomaly, observed=record(truth), baseline=BASELINE)["predicted"] == 0.5).all()
+    assert (hindcast(anomaly, observed=record(truth))["predicted"] == 0.5).all()
 
 
 def test_baseline_years_are_no_evidence():

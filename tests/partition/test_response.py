@@ -147,8 +147,7 @@ def test_auto_takes_an_eruption_as_forced(measured):
     assert np.diff(yearly.forced.sel(year=[1990, 1991]).values.mean(-1)).item() == approx(-0.38, abs=0.08)
 
 
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("members", [1, 3])
+@pytest.mark.parametrize(("method", "members"), [("auto", 1), ("smooth", 1), *((method, 3) for method in METHODS)])
 @pytest.mark.parametrize("spread", [0, 1])
 def test_runs_without_variability_give_exact_answers(method, members, spread):
     rates = xr.DataArray(1 + spread * np.arange(-3, 4) / 10, dims="model")
@@ -165,7 +164,8 @@ def test_runs_without_variability_give_exact_answers(method, members, spread):
 @pytest.mark.parametrize(
     ("anomaly", "horizons", "method", "message"),
     [
-        (noise((1, 5, 1), [2050, 2100]), HORIZONS, "auto", "one member a model and fewer than 8 years.*'members'"),
+        (noise((1, 5, 1), [2050, 2100]), HORIZONS, "auto", "one member a model and fewer than 8 years.*Add members"),
+        (noise((2, 5, 1), range(2000, 2101)), HORIZONS, "members", "no model has more than one.*'auto'"),
         (noise((1, 5, 2), [2050, 2100]), HORIZONS, "smooth", "needs more than 5 years a run"),
         (noise((1, 5, 2), [2050, 2050]), HORIZONS, "auto", "year appears twice"),
         (noise((1, 5, 2), [2050]), [(2100, 2081)], "auto", r"\(first year, last year\)"),

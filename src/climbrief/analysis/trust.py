@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 import xarray as xr
-from scipy.special import ndtri
 
 from climbrief.analysis.headline import headline
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.outcomes import Outcomes
 from climbrief.stats.calibration import CELL, RANGE
 from climbrief.stats.hindcast import hindcast
-from climbrief.stats.observed import FALSE_ALARMS, combine_products, compare_trends
+from climbrief.stats.observed import combine_products, compare_trends
 from climbrief.stats.validation import validate
 
 
@@ -76,7 +75,7 @@ def _variants(
     if record is None or inputs.compared is None:
         return
     trends = compare_trends(inputs.anomaly, observed=record["observed"], observed_error=record["observed_error"])
-    hot = trends["excess"] > ndtri(1 - FALSE_ALARMS)
+    hot = trends["hot"]
     if (some := hot.any("model") & ~hot.all("model")).any():
         yield "without_hot_models", _names(hot), redo(record, without=hot & some), some
     yield "without_observations", "", redo(None), record["observed"].notnull().any("year")

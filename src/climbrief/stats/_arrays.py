@@ -1,13 +1,17 @@
 """The passage between labelled arrays, which callers see, and plain ones, which are fast."""
 
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Fields = dict[str, Array]
+Labels = Array | pd.Index | list[str]
 TABLE = ("scenario", "model")
 
 
@@ -31,13 +35,33 @@ def has_nan(values: Array) -> bool:
 
 def zeroed(values: Array) -> Array:
     """The values with 0 for NaN."""
-    return np.where(np.isnan(values), 0.0, values)
+    return np.where(np.isnan(values), 0.0, values) if has_nan(values) else values
 
 
 def average(values: Array, weights: Array, axis: int = -1) -> Array:
     """The weighted mean of the values that are not NaN, keeping the axis. NaN if there are none."""
     weights = weights * ~np.isnan(values)
     return ratio((zeroed(values) * weights).sum(axis, keepdims=True), weights.sum(axis, keepdims=True))
+
+
+def mean_of_known(values: Array, axis: int | tuple[int, ...]) -> Array:
+    """The mean of the values that are not NaN. NaN if there are none."""
+    return ratio(zeroed(values).sum(axis), (~np.isnan(values)).sum(axis))
+
+
+def quantiles_of_known(values: Array, shares: Array) -> Array:
+    """`np.nanquantile` along the last axis, but each row has its own `shares`, also along the last axis."""
+    rank = shares * np.maximum((~np.isnan(values)).sum(-1, keepdims=True) - 1, 0)
+    ordered = np.sort(values)
+    below, above = (np.take_along_axis(ordered, to_whole(rank).astype(int), -1) for to_whole in (np.floor, np.ceil))
+    return np.asarray(below + rank % 1 * (above - below))
+
+
+def distinct(rows: Array) -> tuple[Array, Array]:
+    """The different rows of the last axis, and which of them each row is. What follows from gaps is worked out once."""
+    flat = np.ascontiguousarray(rows).reshape(-1, rows.shape[-1])
+    _, first, which = np.unique(flat.view(f"V{flat[0].nbytes}")[:, 0], return_index=True, return_inverse=True)
+    return flat[first], which.reshape(rows.shape[:-1])
 
 
 class Frame:
@@ -48,13 +72,17 @@ class Frame:
         self.template = template
         self.outer: tuple[Hashable, ...] = tuple(dim for dim in template.dims if dim not in core)
         self.dims = (*self.outer, *core)
-        self.values: Array = self.plain(template.variable)
+        self.outer_shape = tuple(template.sizes[dim] for dim in self.outer)
 
-    def plain(self, variable: xr.Variable) -> Array:
+    @cached_property
+    def values(self) -> Array:
+        return self.plain(self.template.variable)
+
+    def plain(self, variable: xr.Variable, dtype: type | None = float) -> Array:
         """The values of a variable that shares the template's labels, with length 1 where it lacks a dimension."""
         order = [variable.dims.index(dim) for dim in self.dims if dim in variable.dims]
         spread = tuple(slice(None) if dim in variable.dims else None for dim in self.dims)
-        return np.asarray(variable.values, dtype=float).transpose(order)[spread]
+        return np.asarray(variable.values, dtype=dtype).transpose(order)[spread]
 
     def matched(self, other: xr.DataArray) -> Array:
         """The same for any array, matched by label. NaN where it lacks one."""
@@ -69,7 +97,8 @@ class Frame:
                 [size if dim == "model" else 1 for dim, size in zip(self.dims, self.values.shape, strict=True)]
             )
         votes = self.matched(weights)
-        if not (np.all((votes >= 0) & np.isfinite(votes) | np.isnan(self.values)) and np.any(votes > 0)):
+        absent = np.isnan(self.values)
+        if not (np.all((votes >= 0) & np.isfinite(votes) | absent) and (np.any(votes > 0) or absent.all())):
             raise ValueError("Every model needs a finite weight of 0 or more, and one of them a positive weight.")
         return zeroed(votes)
 
@@ -81,7 +110,7 @@ class Frame:
         """The positions of the models in the order of their names, so that seeded draws ignore the order given."""
         return np.argsort(self.template["model"].values, kind="stable")
 
-    def label(self, variables: Mapping[str, tuple[tuple[str, ...], Array]], **coords: Any) -> xr.Dataset:
+    def label(self, variables: Mapping[str, tuple[tuple[str, ...], Array]], **coords: Labels) -> xr.Dataset:
         """A dataset of arrays, each with the outer dimensions followed by those named."""
         kept = {*self.outer, *(dim for dims, _ in variables.values() for dim in dims)}
         known = self.template.coords
@@ -92,3 +121,7 @@ class Frame:
             labels |= indexes[name].create_variables()
         data = {name: xr.Variable((*self.outer, *dims), values) for name, (dims, values) in variables.items()}
         return xr.Dataset(data, coords=xr.Coordinates(labels, indexes))
+
+    def label_alike(self, fields: Fields, *dims: str, **coords: Labels) -> xr.Dataset:
+        """`label` for arrays that all have the same dimensions."""
+        return self.label({name: (dims, values) for name, values in fields.items()}, **coords)

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from climbrief.arrays import Floats
 
 OFFSET_YEARS = 10
 
@@ -12,10 +15,18 @@ def blend(products: pd.DataFrame) -> "pd.Series[float]":
     >>> blend(pd.DataFrame({"a": [1.0, 2.0, 3.0], "b": [3.0, 4.0, None]}, index=[2000, 2001, 2002])).tolist()
     [2.0, 3.0, 4.0]
     """
-    shared = products.dropna()
-    departures = shared.sub(shared.mean(axis=1), axis=0)
-    adjusted = products.copy()
-    for year in products.index.difference(shared.index) if len(shared) else []:
-        nearest = np.argsort(np.abs(shared.index - year), kind="stable")[:OFFSET_YEARS]
-        adjusted.loc[year] -= departures.iloc[nearest].mean()
-    return adjusted.mean(axis=1)
+    return pd.Series(blended(products.to_numpy(float).T, products.index), products.index)
+
+
+def blended(products: Floats, years: ArrayLike) -> Floats:
+    """`blend` for plain values over (..., product, year)."""
+    known = ~np.isnan(products)
+    shared = (known | ~known.any(-1, keepdims=True)).all(-2, keepdims=True)
+    distance = np.where(shared, abs(np.subtract.outer(years, years)), np.inf)
+    nearest = np.zeros(distance.shape)
+    np.put_along_axis(nearest, np.argsort(distance, kind="stable")[..., :OFFSET_YEARS], 1, axis=-1)
+    nearest *= shared
+    with np.errstate(invalid="ignore"):
+        departures = np.nan_to_num(products - np.nansum(products, -2, keepdims=True) / known.sum(-2, keepdims=True))
+        offsets = departures @ nearest.mT / np.maximum(nearest.sum(-1), 1)[..., None, :]
+        return np.asarray(np.nansum(products - offsets * ~shared, -2) / known.sum(-2))

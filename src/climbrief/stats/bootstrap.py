@@ -5,18 +5,24 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from climbrief.stats._arrays import Array, ratio
+from climbrief.stats._arrays import Array, quantiles_of_known, ratio
 
 FEWEST_MODELS = 5
 RESAMPLES = 1000
 
 
+def resample(votes: Array, by_name: Array, seed: int) -> Array:
+    """(resample, ..., model): the votes, each times how often its model is drawn from those that have one."""
+    voting = votes[..., by_name] > 0
+    n_models, counts = voting.sum(-1, keepdims=True), np.zeros((RESAMPLES, *votes.shape))
+    for n in np.unique(n_models[n_models > 0]):
+        counts[:, voting & (n_models == n)] = np.tile(_counts(int(n), seed), (n_models == n).sum())
+    return np.asarray(votes * counts[..., np.argsort(by_name)])
+
+
 @lru_cache(maxsize=64)
-def resample_counts(n_models: int, seed: int) -> Array:
-    """(resample, model): how often each model is drawn."""
-    counts = np.random.default_rng(seed).multinomial(n_models, np.full(n_models, 1 / n_models), RESAMPLES)
-    counts.flags.writeable = False
-    return counts
+def _counts(n_models: int, seed: int) -> Array:
+    return np.random.default_rng(seed).multinomial(n_models, np.full(n_models, 1 / n_models), RESAMPLES)
 
 
 def reflect(estimate: Array, replicates: Array) -> Array:
@@ -28,15 +34,20 @@ def reflect(estimate: Array, replicates: Array) -> Array:
     return ratio(estimate**2, np.maximum(replicates, 1e-6 * estimate), 0)
 
 
-def interval(draws: Array, estimate: Array, n_models: float, coverage: float) -> Array:
-    """Lower and upper end along the first axis, widened for few models (Hesterberg 2015). It holds the estimate."""
+def interval(draws: Array, estimate: Array, n_models: Array, coverage: float) -> tuple[Array, Array]:
+    """The ends of the draws along their first axis, widened for few models (Hesterberg 2015); NaN for too few.
+
+    It holds the estimate.
+    """
     if not 0 < coverage < 1:
         raise ValueError(f"The coverage is {coverage}. Give a number between 0 and 1, such as 0.9.")
-    tail = ndtr(np.sqrt(n_models / (n_models - 1)) * stdtrit(n_models - 1, (1 - coverage) / 2))
-    lower, upper = np.quantile(draws, [tail, 1 - tail], axis=0)
-    return np.stack([np.minimum(lower, estimate), np.maximum(upper, estimate)])
+    n = np.maximum(n_models, FEWEST_MODELS)
+    tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - coverage) / 2))
+    ends = quantiles_of_known(np.moveaxis(draws, 0, -1), np.stack([tail, 1 - tail], axis=-1))
+    lower, upper = np.where(n_models >= FEWEST_MODELS, np.moveaxis(ends, -1, 0), np.nan)
+    return np.minimum(lower, estimate), np.maximum(upper, estimate)
 
 
-def effective_number(votes: Array) -> float:
-    """The number of equal votes that would be as precise as these (Kish 1965)."""
-    return float(ratio(votes.sum() ** 2, (votes**2).sum(), 0)) + 1e-9
+def effective_number(votes: Array) -> Array:
+    """The number of equal votes that would be as precise as those on the last axis (Kish 1965)."""
+    return ratio(votes.sum(-1) ** 2, (votes**2).sum(-1), 0) + 1e-9

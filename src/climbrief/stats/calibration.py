@@ -1,21 +1,24 @@
 """What range holds at a far horizon? One predictive distribution, learnt from the models and the observed record."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
 from scipy.special import ndtr, ndtri, stdtrit
+from xarray.backends import BackendArray
+from xarray.core import indexing
 
 from climbrief.periods import Span, period_label
-from climbrief.stats._arrays import Array
+from climbrief.stats._arrays import Array, Fields
 from climbrief.stats.cases import prepare
-from climbrief.stats.forecast import Forecast, Forecaster
-from climbrief.stats.mixture import mixture_quantiles
+from climbrief.stats.changes import Changes, Runs
+from climbrief.stats.forecast import Forecaster, kinship
+from climbrief.stats.mixture import Mixture, levels_at, normals
 from climbrief.stats.observed import trend_is_outside
 from climbrief.stats.quantiles import quantile_weights
-from climbrief.stats.response import Method, estimate_response
-from climbrief.stats.slices import over_extra_dimensions
-from climbrief.stats.weights import family_weights
+from climbrief.stats.response import Method, estimate, refuse_unfit
+from climbrief.stats.windows import as_spans
 
 PROBABILITIES = (np.arange(2000) + 0.5) / 2000
 # Inverting a mixture is slow, so it is done at these probabilities and interpolated between them.
@@ -24,7 +27,6 @@ RANGE = ("median", "lower", "upper")
 CELL = ("horizon", "scenario")
 
 
-@over_extra_dimensions
 def calibrate(
     anomaly: xr.DataArray,
     horizons: Sequence[Span],
@@ -45,10 +47,11 @@ def calibrate(
     with the n models, the range holds it with a chance of at least (2 coverage - 1) n / (n + 1).
 
     `observed_error` is the standard error of a year's value. `families` maps models to families; others stand alone.
-    `baseline` is the span whose mean has been removed. `partition` matters only to the model range.
+    Runs and record are rebased as in `estimate_response`. `partition` matters only to the model range.
 
-    - `quantiles`: 2,000 equally likely values, along `probability`; NaN only where there is no model;
-    - `median`, `lower`, `upper`, `n_models`, `n_families`, `guarantee`;
+    - `median`, `lower`, `upper` and `freedom`: the parameters of the distribution;
+    - `quantiles`: 2,000 equally likely values along `probability`, worked out for the part that is read;
+    - `n_models`, `n_families`, `guarantee`;
     - `calibrated`: false with too few models or families, when the distribution is the raw mixture's;
     - `used_observations`: true only where the record cut the error on families held out; else the median is the mean;
     - `outside_models`: the observed trend, or the prediction from the observed record, is beyond that of every run.
@@ -58,40 +61,86 @@ def calibrate(
     >>> [round(found[name].item(), 2) for name in ("lower", "median", "upper", "guarantee")]
     [-1.26, 5.5, 12.26, 0.74]
     """
-    cases = prepare(anomaly, horizons, observed=observed, observed_error=observed_error, baseline=baseline)
-    method = Forecaster(cases, families, coverage=coverage, family_votes=family_votes)
-    forecast = method.forecast(np.ones(len(cases.models), bool), cases.observed[None])
-    levels = _quantiles(forecast, np.append(marks(coverage), PROBABILITIES), coverage)
-    used = forecast.fit.slope.any(axis=-1) & method.enough
-    of_runs = forecast.fit.predict(cases.record[np.isfinite(cases.actual).any(axis=0)])[0]
-    outside = used & ((forecast.median > of_runs).all(axis=-1) | (forecast.median < of_runs).all(axis=-1))
-    if observed is not None:
-        outside |= trend_is_outside(anomaly, observed)
-    n = method.n_models
-    fields = {
-        **{name: levels[..., at] for at, name in enumerate(RANGE)},
+    runs, spans = Runs(anomaly, baseline, observed, observed_error), as_spans(horizons)
+    members_of = kinship(anomaly, families)
+
+    def of_block(changes: Changes) -> Fields:
+        method = Forecaster(prepare(changes, spans), members_of, coverage=coverage, family_votes=family_votes)
+        fields = {name: np.moveaxis(field, -1, 0) for name, field in _calibrated(method).items()}
+        fields["outside_models"] |= trend_is_outside(changes)[:, None, None]
+        votes, raw = np.moveaxis(method.votes, -1, 0), ~fields["calibrated"] & (fields["n_models"] > 0)
+        models, unfit = np.zeros((3, *votes.shape)), np.zeros(len(votes), bool)
+        if (some := np.asarray(raw.any((1, 2)))).any():
+            response = estimate(changes[some], spans, partition, for_range=True)
+            models[:, some], unfit[some] = raw_mixture(response, votes[some]), response["unfit"]
+            for name, level in zip(RANGE, levels_at(np.array(marks(coverage)), *models[:, raw]).T, strict=True):
+                fields[name][raw] = level
+        return fields | {"models": np.moveaxis(models, 0, -2), "ran": np.any(votes, (1, 2, 3)), "unfit": unfit}
+
+    fields = runs.map(of_block)
+    refuse_unfit(fields, partition)
+    student = np.stack([fields[name] for name in (*RANGE, "freedom")], axis=-1)
+    lazy = indexing.LazilyIndexedArray(_Quantiles(student, fields.pop("models"), coverage))
+    kept = indexing.MemoryCachedArray(indexing.CopyOnWriteArray(lazy))  # type: ignore[no-untyped-call, arg-type]
+    quantiles = xr.DataArray(kept, {"probability": PROBABILITIES}, (*runs.outer, *CELL, "probability"))
+    found = runs.label_alike(fields, *CELL, horizon=[period_label(span) for span in horizons])
+    return found.assign(quantiles=quantiles if runs.outer else quantiles.load())
+
+
+def _calibrated(method: Forecaster) -> Fields:
+    """Each is (h, s, l)."""
+    cases, n, enough = method.cases, method.n_models, method.enough
+    forecast = method.forecast(np.ones(cases.record.shape[2], bool), cases.observed[:, None, None])
+    slope = forecast.slope[..., 0, :]
+    used = slope.any(0) & enough
+    ahead = np.einsum("khsl,kzmrl->hszmrl", slope, cases.observed[:, None, None, None] - cases.record)
+    absent = np.isnan(cases.actual).all(0)
+    return {
+        **{name: np.where(enough, getattr(forecast, name)[:, :, 0], np.nan) for name in (*RANGE, "freedom")},
         "n_models": n,
         "n_families": method.n_families,
-        "calibrated": method.enough,
-        "guarantee": np.where(method.enough, max(0, 2 * coverage - 1) * n / (n + 1), np.nan),
+        "calibrated": enough,
+        "guarantee": np.where(enough, max(0, 2 * method.coverage - 1) * n / (n + 1), np.nan),
         "used_observations": used,
-        "outside_models": outside,
+        "outside_models": used & ((absent | (ahead > 0)).all((2, 3, 4)) | (absent | (ahead < 0)).all((2, 3, 4))),
     }
-    found = xr.Dataset(
-        {name: (CELL, values) for name, values in fields.items()}
-        | {"quantiles": ((*CELL, "probability"), levels[..., len(RANGE) :])},
-        {
-            "horizon": [period_label(span) for span in horizons],
-            "scenario": anomaly["scenario"],
-            "probability": PROBABILITIES,
-        },
-    )
-    if method.enough.all():
-        return found
-    response = estimate_response(anomaly, horizons, method=partition, baseline=baseline)
-    family = anomaly["model"].copy(data=method.family)
-    weights = family_weights(family, present=response["n_members"] > 0) if family_votes else None
-    return unless_calibrated(found, model_range(response, weights=weights, coverage=coverage))
+
+
+def raw_mixture(response: Fields, votes: Array) -> tuple[Array, Array, Array]:
+    """The `mean`, `sd` and `votes` of the models (..., l, h, s, m), from the fields of `estimate`."""
+    fields = {name: np.moveaxis(field, -1, 1) for name, field in response.items() if field.ndim > 1}
+    return normals(fields["forced"], fields["internal"], fields.get("forced_error"), votes)[:3]
+
+
+@dataclass
+class _Quantiles(BackendArray):
+    """The distributions, kept as their parameters: as numbers, those of a map would fill the memory."""
+
+    student: Array
+    """(..., 4): `RANGE` and the degrees of freedom, which are NaN where the distribution is the raw mixture."""
+    models: Array
+    """(..., 3, m): that mixture."""
+    coverage: float
+
+    def __post_init__(self) -> None:
+        self.shape, self.dtype = (*self.student.shape[:-1], len(PROBABILITIES)), np.dtype(float)
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Array:
+        by_slices = indexing.IndexingSupport.BASIC
+        return np.asarray(indexing.explicit_indexing_adapter(key, self.shape, by_slices, self._read))
+
+    def _read(self, key: tuple[int | slice, ...]) -> Array:
+        cells, chances = key[:-1], np.atleast_1d(PROBABILITIES[key[-1]])
+        median, lower, upper, freedom = np.split(self.student[cells], 4, axis=-1)
+        shape = stdtrit(freedom, chances) / stdtrit(freedom, (1 + self.coverage) / 2)
+        levels, raw = median + shape * np.where(shape < 0, median - lower, upper - median), np.isnan(freedom[..., 0])
+        levels[raw] = _raw_quantiles(chances, self.coverage, *self.models[cells][raw].swapaxes(0, 1))
+        return np.asarray(levels if isinstance(key[-1], slice) else levels[..., 0])
+
+
+def _raw_quantiles(chances: Array, coverage: float, mean: Array, sd: Array, votes: Array) -> Array:
+    knots = np.union1d(_KNOTS, marks(coverage))
+    return np.asarray(levels_at(knots, mean, sd, votes) @ quantile_weights(knots, chances).T)
 
 
 def marks(coverage: float) -> list[float]:
@@ -110,21 +159,14 @@ def model_range(response: xr.Dataset, *, weights: xr.DataArray | None = None, co
     >>> round(model_range(xr.Dataset({"forced": ("model", [2.0, 2.0]), "internal": 1.0}))["upper"].item(), 3)
     3.645
     """
-    knots = np.union1d(_KNOTS, marks(coverage))
-    levels = mixture_quantiles(response, knots.tolist(), weights=weights)
-    between = xr.DataArray(quantile_weights(knots, PROBABILITIES), dims=("probability", "quantile"))
-    quantiles = xr.dot(levels, between, dim="quantile").assign_coords(probability=PROBABILITIES)
-    return as_range(levels.sel(quantile=marks(coverage)), "quantile").assign(quantiles=quantiles)
+    mixture = Mixture.of(response, weights)
+    models = mixture.mean, mixture.sd, mixture.votes
+    levels = np.moveaxis(levels_at(np.array(marks(coverage)), *models), -1, 0)
+    quantiles = {"quantiles": (("probability",), _raw_quantiles(PROBABILITIES, coverage, *models))}
+    ends = {name: ((), level) for name, level in zip(RANGE, levels, strict=True)}
+    return mixture.frame.label({**ends, **quantiles}, probability=PROBABILITIES)
 
 
 def unless_calibrated(found: xr.Dataset, other: xr.Dataset) -> xr.Dataset:
     """`calibrate`'s result, with the `other` distribution wherever it is not calibrated."""
     return found.assign({name: found[name].where(found["calibrated"], other[name]) for name in map(str, other)})
-
-
-def _quantiles(forecast: Forecast, probabilities: Array, coverage: float) -> Array:
-    freedom, which = np.unique(forecast.freedom, return_inverse=True)
-    freedom = freedom[:, None]
-    shape = (stdtrit(freedom, probabilities) / stdtrit(freedom, (1 + coverage) / 2))[which]
-    side = np.where(shape < 0, forecast.median - forecast.lower, forecast.upper - forecast.median)
-    return np.asarray(forecast.median + shape * side)

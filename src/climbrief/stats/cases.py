@@ -1,15 +1,13 @@
 """Each run as a case to learn from: the shape of its record over the observed years, and its outcome at a horizon."""
 
-import warnings
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
-from climbrief.periods import Span
-from climbrief.stats._arrays import Array, ratio, zeroed
-from climbrief.stats.windows import window_means
+from climbrief.stats._arrays import Array, distinct, mean_of_known, quantiles_of_known, ratio, zeroed
+from climbrief.stats.changes import Changes
+from climbrief.stats.noise import transform
+from climbrief.stats.windows import lengths, means_over, within
 
 RECORD_YEARS = 100
 FEWEST_YEARS = 5
@@ -23,184 +21,160 @@ DRIFT_YEARS = 30
 # The share of the models that must have a year for it to be used.
 QUORUM = 0.75
 
-Correlation = Callable[[Array], Array]
-
 
 @dataclass(frozen=True)
 class Cases:
-    """Arrays over horizon (h), scenario (s), model (m), member (r) and the record's k features."""
+    """Arrays over the record's k features, horizon (h), scenario (s), model (m), member (r) and location (l).
 
-    models: list[str]
+    Features come first and locations last, so that the algebra of small matrices runs along whole rows of locations.
+    Where a record is shorter than others, its spare features are 0.
+    """
+
     record: Array
-    """(s, m, r, k)"""
+    """(k, s, m, r, l)"""
     actual: Array
-    """(h, s, m, r). The mean over the horizon."""
+    """(h, s, m, r, l). The mean over the horizon."""
     outcome: Array
-    """(h, s, m, r). The same, but for a single year the level about which that year varies."""
+    """(h, s, m, r, l). The same, but for a single year the level about which that year varies."""
     weather: Array
-    """(h, s, m, r). The variance of a single year about that level; zero for a window."""
+    """(h, s, m, r, l). The variance of a single year about that level; zero for a window."""
     drawn: Array
-    """(h, s, m, DRAWS). The members that stand for a model, in turn, so that all models count equally."""
+    """(h, s, m, DRAWS, l). The members that stand for a model, in turn, so that all models count equally."""
     draws: Array
-    """(h, s, m, DRAWS). Their outcomes; for a single year, with the weather of that year or of one close by."""
+    """(h, s, m, DRAWS, l). Their outcomes; for a single year, with the weather of that year or of one close by."""
     noise: Array
-    """(h, m, k + 1, k + 1). The covariance of record and outcome that is internal variability."""
+    """(k + 1, k + 1, h, m, l). The covariance of record and outcome that is internal variability."""
     drift: Array
-    """(h, k + 1, k + 1). The shape of the covariance of slow departures from the other models."""
+    """(k + 1, k + 1, h, l). The shape of the covariance of slow departures from the other models."""
     age: Array
-    """(k,). The length of record that reaches back to each feature. The newest comes first."""
+    """(k, l). The length of record that reaches back to each feature. The newest comes first."""
     observed: Array
-    """(k,). The features of the real record."""
+    """(k, l). The features of the real record."""
     error: Array
-    """(k, k). Their covariance from observational error."""
+    """(k, k, l). Their covariance from observational error."""
 
 
-def mean_of_known(values: Array, axis: int | tuple[int, ...]) -> Array:
-    """NaN, without a warning, where there are no values."""
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.asarray(np.nanmean(values, axis))
+def shared_years(changes: Changes, span: int) -> Array:
+    """(l, y): of the last `span` years, those that the observations and most models share."""
+    n_runs = changes.present.any(-1).sum((1, 3))
+    held = (ratio(1, n_runs, 0)[:, None] @ changes.present.sum((1, 3), dtype=float))[:, 0]
+    shared = ~np.isnan(changes.observed) & (held > QUORUM * np.count_nonzero(n_runs, axis=-1)[:, None] + 1e-9)
+    shared &= changes.years > (changes.years * shared).max(-1, keepdims=True) - span
+    return np.asarray(shared & (shared.sum(-1, keepdims=True) >= FEWEST_YEARS))
 
 
-def packed(anomaly: xr.DataArray) -> xr.DataArray:
-    """Years ascending, and each model's members first in the order of their names: most labels are other models'."""
-    values, years = anomaly.to_numpy(), anomaly["year"].to_numpy()
-    by_name = np.argsort(anomaly["member"].to_numpy())
-    absent = np.isnan(values).all(axis=(0, -1))[:, by_name]
-    order = by_name[np.argsort(absent, axis=-1, kind="stable")[:, : (~absent).sum(axis=-1).max(initial=1)]]
-    values = values[:, np.arange(len(order))[:, None], order].take(np.argsort(years), axis=-1).astype(float)
-    return xr.DataArray(values, {"model": anomaly["model"].variable, "year": np.sort(years)}, anomaly.dims)
-
-
-def shared_record(
-    anomaly: xr.DataArray, observed: xr.DataArray | None, *, span: int = RECORD_YEARS
-) -> tuple[Array, Array, Array]:
-    """Of the last `span` years, those that the observations and most models share; and the values of each in them."""
-    years, runs = anomaly["year"].to_numpy().astype(int), anomaly.to_numpy()
-    real = np.full(years.size, np.nan) if observed is None else observed.reindex(year=years).to_numpy()
-    known = np.isfinite(runs)
-    n_runs = known.any(axis=-1).sum(axis=(0, 2))
-    held = ratio(known.sum(axis=(0, 2)), n_runs[:, None], 0).sum(axis=0)
-    shared = np.isfinite(real) & (held > QUORUM * np.count_nonzero(n_runs))
-    shared &= years > years[shared].max(initial=0) - span
-    shared &= shared.sum() >= FEWEST_YEARS
-    return years[shared], real[shared], runs[..., shared]
-
-
-def prepare(
-    anomaly: xr.DataArray,
-    horizons: Sequence[Span],
-    *,
-    observed: xr.DataArray | None,
-    observed_error: float | xr.DataArray,
-    baseline: Span | None,
-) -> Cases:
+def prepare(changes: Changes, spans: Array) -> Cases:
     """Reduce an ensemble to cases. A model's case depends on the others only where its record has gaps."""
-    anomaly = packed(anomaly)
-    means = window_means(anomaly, horizons).to_numpy()
-    years, real, runs = shared_record(anomaly, observed)
-    # A year that a run lacks says nothing of how it differs from the others.
-    runs = np.where(np.isnan(runs), mean_of_known(mean_of_known(runs, (0, 2)), 0), runs)
-    age, features = _knots(years)
-    all_years, values = anomaly["year"].to_numpy(), anomaly.to_numpy()
+    changes = changes.reaching(spans)
+    runs, years = changes.runs, changes.years
+    shared = shared_years(changes, RECORD_YEARS)
+    patterns, which = distinct(shared)
+    age, features = _knots(patterns, years)
+    if not changes.present.all():
+        # A year that a run lacks says nothing of how it differs from the others.
+        runs = np.where(
+            changes.present, runs, zeroed(mean_of_known(mean_of_known(runs, (1, 3)), 1))[:, None, None, None]
+        )
+    record = (runs.reshape(len(runs), -1, len(years)) @ features[which].mT).reshape(*runs.shape[:-1], age.shape[1])
 
-    known = np.isfinite(means)
-    turns = np.arange(DRAWS) % np.maximum(known.sum(axis=-1, keepdims=True), 1)
-    drawn = np.take_along_axis(np.argsort(~known, axis=-1, kind="stable"), turns, axis=-1)
-    outcome, weather, draws = means.copy(), means * 0, np.take_along_axis(means, drawn, axis=-1)
-    variance, memory = variability(anomaly)
-    noise, drift = [], []
-    for at, (first, last) in enumerate(horizons):
-        window = np.arange(first, last + 1)
-        weights = np.full(window.size, 1 / window.size)
-        near = np.argsort(abs(all_years - first), kind="stable")[:NEIGHBOURS]
-        near = near[abs(all_years[near] - first) < NEIGHBOURS]
+    actual = np.moveaxis(means_over(changes.runs, years, spans), -1, 1)
+    known = ~np.isnan(actual)
+    turns = np.arange(DRAWS) % np.maximum(known.sum(-1, keepdims=True), 1)
+    drawn = np.take_along_axis(np.argsort(~known, kind="stable"), turns, -1)
+    outcome, weather, draws = actual.copy(), actual * 0, np.take_along_axis(actual, drawn, -1)
+    windows = within(spans, years) / lengths(spans)[:, None]
+    for at, (first, last) in enumerate(spans):
+        near = np.argsort(abs(years - first), kind="stable")
+        near = near[changes.given[near] & (abs(years[near] - first) < NEIGHBOURS)][:NEIGHBOURS]
         if first == last and near.size >= DRAWS:
-            window = all_years[near]
-            weights = np.linalg.pinv(np.vander(window - first, 2))[1]
-            outcome[at], weather[at], others = _level_and_weather(values[..., near], window - first, means[at])
-            draws[at] = np.take_along_axis(others[..., :DRAWS], drawn[at][:, :, None], axis=2)[:, :, 0]
-        # Features and outcome are all weighted sums of years, which gives their covariance.
-        sums = np.block([[features, np.zeros((len(features), window.size))], [np.zeros(years.size), weights]])
-        summed = np.append(years, window)
-        noise.append(variance[:, None, None] * covariance(sums, summed, baseline, fading(memory)))
-        drift.append(covariance(sums, summed, baseline, _smooth))
+            offsets = years[near] - first
+            windows[at, near] = np.linalg.pinv(np.vander(offsets, 2))[1]
+            outcome[:, at], weather[:, at], others = _level_and_weather(changes.runs[..., near], offsets, actual[:, at])
+            draws[:, at] = np.take_along_axis(others[..., :DRAWS], drawn[:, at, :, :, None], axis=3)[..., 0, :]
 
-    error = yearly_error(observed_error, years)
+    # Features and outcome are all weighted sums of years, less their baseline mean, which gives their covariance.
+    reference = changes.reference
+    sums = np.stack([np.concatenate([features, np.tile(window, (len(features), 1, 1))], 1) for window in windows], 1)
+    pairs = lagged_products(sums - sums.sum(-1, keepdims=True) * reference)
+    lags = np.arange(len(years))
+    noise = pairs[which].reshape(len(runs), -1, len(lags)) @ internal_autocovariance(changes).mT
+    drift = pairs @ ((1 + lags / DRIFT_YEARS) * np.exp(-lags / DRIFT_YEARS))  # Matérn 3/2: a drift keeps its rate
+    features, sd = features[which], _bridged(changes.error, shared)[:, None]
     return Cases(
-        models=[str(model) for model in anomaly["model"].to_numpy()],
-        actual=means,
-        record=runs @ features.T,
-        outcome=outcome,
-        weather=weather,
-        drawn=drawn,
-        draws=draws,
-        noise=np.stack(noise),
-        drift=np.stack(drift),
-        age=age,
-        observed=features @ real,
-        error=covariance(features, years, baseline, fading(ERROR_MEMORY), error),
+        record=_locations_last(np.moveaxis(record, -1, 1)),
+        actual=_locations_last(actual),
+        outcome=_locations_last(outcome),
+        weather=_locations_last(weather),
+        drawn=_locations_last(drawn),
+        draws=_locations_last(draws),
+        noise=_locations_last(np.moveaxis(noise.reshape(len(runs), *pairs.shape[1:-1], -1), 1, 3)),
+        drift=_locations_last(np.moveaxis(drift[which], 1, 3)),
+        age=age[which].T,
+        observed=np.einsum("lky,ly->kl", features, zeroed(changes.observed)),
+        error=_locations_last(observing_covariance((features - features.sum(-1, keepdims=True) * reference) * sd)),
     )
 
 
-def _knots(years: Array) -> tuple[Array, Array]:
-    """A broken line with knots spaced evenly among the years: their ages, and the least-squares weights for each."""
-    if not years.size:
-        return np.zeros(0), np.zeros((0, 0))
-    shares = np.linspace(0, 1, max(1, round(years.size / KNOT_SPACING)) + 1)
-    knots = np.quantile(years, shares)
-    line = np.stack([np.interp(years, knots, unit) for unit in np.eye(knots.size)[::-1]], axis=1)
-    return shares * years.size, np.linalg.pinv(line)
+def _locations_last(values: Array) -> Array:
+    return np.ascontiguousarray(np.moveaxis(values, 0, -1))
 
 
-def yearly_error(error: float | xr.DataArray, years: Array) -> Array:
-    """The standard error in each year; the largest known, where a year has none."""
-    if isinstance(error, xr.DataArray) and "year" in error.dims:
-        return error.reindex(year=years).fillna(error.max()).fillna(0).to_numpy()
-    return np.full(years.size, float(error))
+def _knots(shared: Array, years: Array) -> tuple[Array, Array]:
+    """Broken lines with knots spaced evenly among the `shared` (p, y) years: their ages, and least-squares weights."""
+    n_years = shared.sum(-1, keepdims=True)
+    pieces = np.maximum(np.round(n_years / KNOT_SPACING), 1)
+    knot = np.arange(pieces.max() + 1 if shared.any() else 0)
+    shares = np.minimum(knot / pieces, 1)
+    places = quantiles_of_known(np.where(shared, years, np.nan), 1 - shares)[:, None]
+    position = np.clip(ratio(places[..., :-1] - years[:, None], -np.diff(places), 0), 0, 1).sum(-1, keepdims=True)
+    line = np.maximum(1 - abs(position - knot), 0) * shared[..., None]
+    return shares * n_years, np.linalg.pinv(line) * line.any(1)[..., None] * shared[:, None]
 
 
-def fading(memory: Array | float) -> Correlation:
-    """That of AR(1) noise, for each lag-one correlation."""
-    return lambda lags: np.power.outer(memory, lags)
+def _bridged(values: Array, known: Array) -> Array:
+    """The values where they are `known`, joined by straight lines, and held level beyond the ends."""
+    year = np.arange(known.shape[-1])
+    first, last = known.argmax(-1)[:, None], year[-1] - known[:, ::-1].argmax(-1)[:, None]
+    before = np.maximum.accumulate(np.where(known, year, first), -1)
+    after = np.minimum.accumulate(np.where(known, year, last)[:, ::-1], -1)[:, ::-1]
+    earlier, later = (np.take_along_axis(zeroed(values), ends, -1) for ends in (before, after))
+    return np.asarray(earlier + (later - earlier) * ratio(year - before, after - before, 0))
 
 
-def _smooth(lags: Array) -> Array:
-    """The Matérn correlation of order 3/2: both the level and the rate of a drift persist."""
-    return np.asarray((1 + lags / DRIFT_YEARS) * np.exp(-lags / DRIFT_YEARS))
+def lagged_products(sums: Array) -> Array:
+    """(..., i, j, lag) from weights (..., i, y). Times an autocovariance by lag, it is the covariance of the sums."""
+    waves, lags = transform(sums), np.arange(sums.shape[-1])
+    products = np.fft.irfft((waves[..., :, None, :] * waves[..., None, :, :].conj()).real)
+    return np.asarray(products[..., : len(lags)] * np.where(lags > 0, 2, 1))
 
 
-def covariance(
-    sums: Array, years: Array, baseline: Span | None, correlation: Correlation, sd: Array | None = None
-) -> Array:
-    """The covariance of weighted sums of noise that is taken from its baseline mean."""
-    scale = np.ones(years.size) if sd is None else sd
-    weights = sums * scale
-    if baseline and years.size:
-        base = np.arange(baseline[0], baseline[1] + 1)
-        less = -np.outer(sums.sum(axis=1), np.interp(base, years, scale) / base.size)
-        years, weights = np.append(years, base), np.hstack([weights, less])
-    lags = abs(years[:, None] - years).astype(int)
-    return np.asarray(weights @ correlation(np.arange(lags.max(initial=0) + 1)).take(lags, axis=-1) @ weights.T)
+def observing_covariance(sums: Array) -> Array:
+    """The covariance of sums (l, i, y) of a record's errors, each weighted by its standard error."""
+    year = np.arange(sums.shape[-1])
+    return np.asarray(sums @ (ERROR_MEMORY**year)[abs(year[:, None] - year)] @ sums.mT)
 
 
-def variability(anomaly: xr.DataArray) -> tuple[Array, Array]:
-    """Each model's variance v and lag-one correlation c, from second differences, which a trend does not reach.
+def internal_autocovariance(changes: Changes) -> Array:
+    """(l, m, lag): each model's, as AR(1) noise of variance v and correlation c.
 
-    At lag l their mean square is v (6 - 8 c^l + 2 c^2l): about 6 v at a decade.
+    These come from second differences, which a trend does not reach. At lag l their mean square is
+    v (6 - 8 c^l + 2 c^2l): about 6 v at a decade.
     """
-    years = anomaly["year"].to_numpy()
-    runs = anomaly.reindex(year=np.arange(years[0], years[-1] + 1)).to_numpy()
-    ran = np.isfinite(runs).any(axis=-1)
-    runs, owner = runs[ran], np.nonzero(ran)[1] == np.arange(ran.shape[1])[:, None]
+    runs, present = changes.runs, changes.present
 
     def mean_square(*lags: int) -> Array:
-        squares = np.hstack([runs[:, 2 * lag :] - 2 * runs[:, lag:-lag] + runs[:, : -2 * lag] for lag in lags]) ** 2
-        known = np.isfinite(squares)
-        return ratio(owner @ squares.sum(axis=1, where=known), owner @ known.sum(axis=1))
+        squares = count = np.zeros(1)
+        for lag in lags:
+            steps = runs[..., lag:] - runs[..., :-lag]
+            bends = zeroed(steps[..., lag:] - steps[..., :-lag])
+            whole = present[..., 2 * lag :] & present[..., lag:-lag] & present[..., : -2 * lag]
+            squares = squares + np.einsum("lsmry,lsmry->lm", bends, bends)
+            count = count + np.broadcast_to(whole.sum(-1), runs.shape[:-1]).sum((1, 3))
+        return ratio(squares, count)
 
     variance = zeroed(mean_square(7, 10)) / 6
-    memory = 2 - np.sqrt(1 + ratio(mean_square(1), 2 * variance))
-    return variance, np.clip(zeroed(memory), 0, 0.9)
+    memory = np.clip(zeroed(2 - np.sqrt(1 + ratio(mean_square(1), 2 * variance))), 0, 0.9)
+    return np.asarray(variance[..., None] * memory[..., None] ** np.arange(runs.shape[-1]))
 
 
 def _level_and_weather(runs: Array, offsets: Array, value: Array) -> tuple[Array, Array, Array]:

@@ -37,10 +37,14 @@ def conformal_quantile(scores: Array, *, coverage: float) -> float:
     >>> conformal_quantile(np.arange(1.0, 20.0), coverage=0.9)
     18.0
     """
-    known = np.sort(scores[~np.isnan(scores)])
-    if known.size < points_needed(coverage):
-        return math.nan
-    return float(known[math.ceil((known.size + 1) * coverage - ROUNDING) - 1])
+    return float(conformal_quantiles(scores.ravel(), coverage=coverage))
+
+
+def conformal_quantiles(scores: Array, *, coverage: float) -> Array:
+    """`conformal_quantile` along the last axis."""
+    n = (~np.isnan(scores)).sum(-1, keepdims=True)
+    rank = np.where(n >= points_needed(coverage), np.ceil((n + 1) * coverage - ROUNDING).astype(int), 0)
+    return np.take_along_axis(np.insert(np.sort(scores * 1.0), 0, np.nan, axis=-1), rank, -1)[..., 0]
 
 
 def split_half_width(errors: xr.DataArray, *, coverage: float = 0.9, dim: str = "year") -> xr.DataArray:
@@ -53,7 +57,7 @@ def split_half_width(errors: xr.DataArray, *, coverage: float = 0.9, dim: str = 
     (4.0, nan)
     """
     half_width: xr.DataArray = xr.apply_ufunc(
-        conformal_quantile, abs(errors), input_core_dims=[[dim]], kwargs={"coverage": coverage}, vectorize=True
+        conformal_quantiles, abs(errors), input_core_dims=[[dim]], kwargs={"coverage": coverage}
     )
     return half_width
 

@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 from scipy.special import stdtrit
 
-from climbrief.stats._arrays import Array, ratio, zeroed
+from climbrief.stats._arrays import Array, Fields, average, mean_of_known, ratio, zeroed
+from climbrief.stats.blocks import blockwise
 from climbrief.stats.entropy import Edges, entropy
 from climbrief.stats.mixture import Mixture
 
@@ -53,37 +54,44 @@ def split_ensemble(response: xr.Dataset, *, weights: xr.DataArray | None = None)
     True
     """
     mixture = Mixture.of(response, weights)
-    groups = np.full((3, *mixture.mean.shape[:-1]), np.nan)
-    for cell in np.ndindex(groups.shape[1:]):
-        order = [m for m in np.argsort(mixture.mean[cell]) if mixture.votes[cell][m] > 0]
-        if len(order) >= FEWEST_TO_COMPARE:
-            groups[:, *cell] = _groups(*(each[cell][order] for each in (mixture.mean, mixture.sd, mixture.votes)))
-    fields = {"split": ~np.isnan(groups[0]), "low_mean": groups[0], "high_mean": groups[1], "high_weight": groups[2]}
-    return mixture.frame.label({name: ((), field) for name, field in fields.items()})
+    models = mixture.mean, mixture.sd, mixture.votes
+    return mixture.frame.label_alike(
+        blockwise(_groups, mixture.frame.outer_shape, *models, size=4 * mixture.mean.shape[-1])
+    )
 
 
-def _groups(mean: Array, sd: Array, votes: Array) -> Array:
-    explained = _explained(mean)
-    cut = int(explained.argmax()) + 1
-    low, high = np.average(mean[:cut], weights=votes[:cut]), np.average(mean[cut:], weights=votes[cut:])
-    high_weight = votes[cut:].sum()
-    if explained.max() > _by_chance(len(mean)) and min(high_weight, 1 - high_weight) >= SMALLEST_GROUP - 1e-9:
-        # Narrow models would make the density a comb, so each is spread by the scatter within the groups.
-        width = np.sqrt(sd**2 + mean.var() * max(1 - explained.max(), 1e-6))
-        places = np.array([[low], [(low + high) / 2], [high]])
-        density = np.exp(-0.5 * ((places - mean) / width) ** 2) @ (votes / width)
-        if density[1] < density[::2].min() / 2:
-            return np.array([low, high, high_weight])
-    return np.full(3, np.nan)
+def _groups(mean: Array, sd: Array, votes: Array) -> Fields:
+    mean = np.where(votes > 0, mean, np.nan)
+    mean, sd, votes = (np.take_along_axis(each, np.argsort(mean), -1) for each in (mean, sd, votes))
+    shares = _explained(mean)
+    explained, is_high = shares.max(-1), np.arange(mean.shape[-1]) > shares.argmax(-1)[:, None]
+    low, high = (average(mean, votes * side)[:, 0] for side in (~is_high, is_high))
+    high_weight = np.vecdot(votes, is_high)
+    n_models, which = np.unique((votes > 0).sum(-1), return_inverse=True)
+    tight = explained > np.array([_by_chance(n) if n >= FEWEST_TO_COMPARE else np.inf for n in n_models])[which]
+    # Narrow models would make the density a comb, so each is spread by the scatter within the groups.
+    sharpness = ratio(1, np.sqrt(sd**2 + _variance(mean) * np.maximum(1 - explained, 1e-6)[:, None]))
+    places = np.stack([low, (low + high) / 2, high])[..., None]
+    at_low, midway, at_high = np.nansum(np.exp(-0.5 * ((places - mean) * sharpness) ** 2) * votes * sharpness, -1)
+    split = (
+        tight
+        & (np.minimum(high_weight, 1 - high_weight) >= SMALLEST_GROUP - 1e-9)
+        & (midway < np.minimum(at_low, at_high) / 2)
+    )
+    groups = {"low_mean": low, "high_mean": high, "high_weight": high_weight}
+    return {"split": split} | {name: np.where(split, field, np.nan) for name, field in groups.items()}
+
+
+def _variance(values: Array) -> Array:
+    return mean_of_known((values - mean_of_known(values, -1)[:, None]) ** 2, -1)[:, None]
 
 
 def _explained(ordered: Array) -> Array:
-    """For each cut of sorted values, the share of their variance that lies between the two groups."""
-    n = ordered.shape[-1]
-    below = np.arange(1, n)
-    sums = np.cumsum(ordered - ordered.mean(-1, keepdims=True), axis=-1)[..., :-1]
-    share = ratio(sums**2 / (below * (n - below)), ordered.var(-1, keepdims=True))
-    return np.asarray(zeroed(share) * (np.minimum(below, n - below) >= max(2, SMALLEST_GROUP * n)))
+    """For the cut after each of the sorted values, the share of their variance that lies between the two groups."""
+    n, below = (~np.isnan(ordered)).sum(-1, keepdims=True), np.arange(1, ordered.shape[-1] + 1)
+    sums = np.cumsum(ordered - mean_of_known(ordered, -1)[:, None], axis=-1)
+    share = ratio(sums**2, below * (n - below) * _variance(ordered))
+    return np.asarray(zeroed(share) * (np.minimum(below, n - below) >= np.maximum(2, SMALLEST_GROUP * n)))
 
 
 @cache

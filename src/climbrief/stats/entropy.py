@@ -1,14 +1,15 @@
 """Uncertainty as entropy, in nats: what is chance, and what is disagreement between models."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import xarray as xr
-from scipy.special import entr, rel_entr
 
-from climbrief.stats._arrays import Array, Frame, ratio, zeroed
-from climbrief.stats.bootstrap import FEWEST_MODELS, effective_number, interval, reflect, resample_counts
-from climbrief.stats.gaps import fill_gaps
+from climbrief.stats._arrays import Array, Fields, Frame, ratio, zeroed
+from climbrief.stats.blocks import blockwise
+from climbrief.stats.bootstrap import RESAMPLES, effective_number, interval, reflect, resample
+from climbrief.stats.gaps import Table, fill_gaps
 from climbrief.stats.mixture import Mixture, chance_above
 from climbrief.stats.variance import SOURCES
 
@@ -17,10 +18,12 @@ NATS_PER_BIT = float(np.log(2))
 BINS_PER_SD = 16
 REACH = 6
 MOST_BINS = 8192
+# Over bins so fine, a sum is an integral, which points so many bins apart give to about 1e-8.
+SAMPLING = 4
 # Resamples are only compared with the sample, which coarser bins do as well.
 COARSENING = 8
+FEW_BINS = 2 * REACH * BINS_PER_SD
 PER_MODEL = ("entropy", "kl")
-OVERALL = ("total", "aleatoric", "epistemic", "epistemic_fraction", "model_share")
 
 Edges = Sequence[float] | Array | None
 
@@ -43,7 +46,7 @@ def entropy_from_bins(probability: xr.DataArray, *, weights: xr.DataArray | None
     if (frame.values < 0).any() or not (absent | (abs(sums - 1) < 0.01)).all():
         raise ValueError("Each model's probabilities must be 0 or more and sum to 1 over 'bin'.")
     votes = (frame.votes(weights) * ~absent)[..., 0]
-    fields = _split(frame.values / sums, ratio(votes, votes.sum(-1, keepdims=True), 0))
+    fields = _split(frame.values / sums, np.zeros(1), ratio(votes, votes.sum(-1, keepdims=True), 0))
     return frame.label({name: (("model",) if name in PER_MODEL else (), field) for name, field in fields.items()})
 
 
@@ -66,25 +69,24 @@ def entropy(
     """
     core = ("scenario",) if "scenario" in response["forced"].dims else ()
     mixture = Mixture.of(response, weights, *core)
-    shape = mixture.mean.shape
-    names = (*OVERALL, "bin_width", *(() if coverage is None else ("epistemic_lower", "epistemic_upper")))
-    fields = {name: np.full(shape[:-1], np.nan) for name in names} | {
-        name: np.full(shape, np.nan) for name in PER_MODEL
-    }
-    for outer in np.ndindex(shape[: len(mixture.frame.outer)]):
-        if np.isnan(mixture.mean[outer]).all():
-            continue
-        table, fields["bin_width"][outer] = _binned(mixture.mean[outer], mixture.sd[outer], edges)
-        for name, field in _split(table, mixture.votes[outer]).items():
-            fields[name][outer] = field
+    mean, sd, votes = (each if core else each[..., None, :] for each in (mixture.mean, mixture.sd, mixture.votes))
+
+    def of_block(bins: _Bins, votes: Array, noise: Array) -> Fields:
+        fields = _split(*bins.sampled(), votes) | {"bin_width": bins.width[..., 0] + 0 * votes[..., 0]}
         if coverage is not None:
-            for inner in np.ndindex(table.shape[:-2]):
-                at = (*outer, *inner)
-                information, width = fields["epistemic"][at], fields["bin_width"][at]
-                ends = _interval(mixture, at, table[inner], information, width, coverage, seed)
-                fields["epistemic_lower"][at], fields["epistemic_upper"][at] = ends
+            resampled = resample(votes, mixture.frame.by_name(), seed)
+            ends = _interval(bins, votes, resampled, noise[..., 0], fields["epistemic"], coverage)
+            fields["epistemic_lower"], fields["epistemic_upper"] = ends
+        return fields
+
+    rows = mean.shape[-1] if coverage is None else max(mean.shape[-1], RESAMPLES // 2)
+    fields = _on_bins(of_block, mean, sd, edges, rows, votes, mixture.noise.reshape(*mean.shape[:-1], 1))
+    shapes = {False: mixture.mean.shape[:-1], True: mixture.mean.shape}
     return mixture.frame.label(
-        {name: ((*core, "model") if name in PER_MODEL else core, field) for name, field in fields.items()}
+        {
+            name: ((*core, "model") if name in PER_MODEL else core, field.reshape(shapes[name in PER_MODEL]))
+            for name, field in fields.items()
+        }
     )
 
 
@@ -100,80 +102,157 @@ def entropy_split(response: xr.Dataset, *, weights: xr.DataArray | None = None, 
     1.0
     """
     mixture = Mixture.of(response, weights, "scenario")
-    mean, variance, _, _ = fill_gaps(mixture.mean, mixture.sd**2, np.zeros(1), np.zeros(1))
-    votes = mixture.frame.common_votes(weights) * ~np.isnan(mean)
-    votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
-    nats = np.full((*mean.shape[:-2], len(SOURCES)), np.nan)
-    for cell in np.ndindex(mean.shape[:-2]):
-        if (ran := votes[cell].any(-1)).any():
-            table, _ = _binned(mean[cell][ran], np.sqrt(variance[cell][ran]), edges)
-            within = _split(table, votes[cell][ran])
-            across = _split(_mixed(table, votes[cell][ran]), np.full(ran.sum(), 1 / ran.sum()))
-            nats[cell] = across["epistemic"], within["epistemic"].mean(), within["aleatoric"].mean()
+
+    def filled(mean: Array, sd: Array, votes: Array) -> Fields:
+        table = fill_gaps(Table(mean, sd**2))
+        votes = votes * ~np.isnan(table.forced)
+        votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
+        return {
+            "mean": np.where(votes.any(-1, keepdims=True), table.forced, np.nan),
+            "sd": table.internal**0.5,
+            "votes": votes,
+        }
+
+    def of_block(bins: _Bins, votes: Array) -> Fields:
+        (table, finer), ran = bins.sampled(), votes.sum(-1)
+        scenarios = ratio(ran, ran.sum(-1, keepdims=True), 0)
+        within, across = _split(table, finer, votes), _split(_mixed(table, votes), finer[:, 0], scenarios)
+        parts = [
+            np.vecdot(zeroed(within[name]), scenarios) + 0 * across["total"] for name in ("epistemic", "aleatoric")
+        ]
+        return {"nats": np.stack([across["epistemic"], *parts], axis=-1)}
+
+    frame, (n_scenarios, n_models) = mixture.frame, mixture.mean.shape[-2:]
+    votes = frame.common_votes(weights)
+    mean, sd, votes = blockwise(
+        filled, frame.outer_shape, mixture.mean, mixture.sd, votes, size=16 * n_scenarios * n_models
+    ).values()
+    nats = _on_bins(of_block, mean, sd + 0 * mean, edges, n_models, votes)["nats"]
     fields = {"nats": nats, "bits": nats / NATS_PER_BIT, "share": ratio(nats, nats.sum(-1, keepdims=True))}
-    return mixture.frame.label({name: (("source",), field) for name, field in fields.items()}, source=list(SOURCES))
+    return frame.label_alike(fields, "source", source=list(SOURCES))
 
 
-def _binned(mean: Array, sd: Array, edges: Edges) -> tuple[Array, float]:
-    """The probability of each bin, on a new last axis, and the bins' mean width."""
+@dataclass(frozen=True)
+class _Bins:
+    """Normal distributions (cell, scenario, model, 1), and the bins that each cell's have in common."""
+
+    mean: Array
+    sd: Array
+    low: Array
+    """(cell, 1, 1), as are `width` and `count`."""
+    width: Array
+    count: Array
+    edges: Array | None
+    n_points: int
+    """How many points sample the bins; 0 where they are too coarse for that."""
+
+    def table(self, step: int = 1) -> Array:
+        """The probability of each `step` bins, along the last axis."""
+        edge = np.arange(step, self.count.max(), step)
+        inner = self.low + edge * self.width if self.edges is None else self.edges[edge]
+        above = chance_above(np.where(edge < self.count, inner, np.inf)[..., None, :], self.mean, self.sd)
+        return np.maximum(-np.diff(above, prepend=1, append=0), 0)
+
+    def sampled(self) -> tuple[Array, Array]:
+        """A table with the same divergences, and by how much the bins' own entropy is greater than the table's."""
+        if not self.n_points:
+            return self.table(), 0 * self.width
+        margin, width = np.fmax.reduce(self.sd, (1, 2))[..., None], self.width[..., None]
+        step = (self.count * self.width + 2 * margin)[..., None] / self.n_points
+        # A bin's probability is the density of the distribution widened by the bin (Sheppard 1897).
+        scale = 1 / np.sqrt(2 * self.sd**2 + width**2 / 6)
+        score = np.arange(self.n_points) * step + (self.low - margin)[..., None] - self.mean
+        score *= scale
+        np.subtract(np.log(step * scale / np.sqrt(np.pi)), np.square(score, out=score), out=score)
+        return np.exp(np.maximum(score, -600, out=score), out=score), np.log(step / width)[..., 0]
+
+
+def _on_bins(kernel: Callable[..., Fields], mean: Array, sd: Array, edges: Edges, rows: int, *more: Array) -> Fields:
+    """A kernel of `_Bins` and `more`, for tables (..., scenario, model). Those with like bins go together."""
+    low, high = np.fmin.reduce(mean - REACH * sd, (-2, -1)), np.fmax.reduce(mean + REACH * sd, (-2, -1))
     if edges is None:
-        low, high = np.nanmin(mean - REACH * sd), np.nanmax(mean + REACH * sd)
-        if high - low <= 1e-9 * abs(high):
-            low, high = low - 0.5, high + 0.5
-        count = np.ceil(min(float(ratio((high - low) * BINS_PER_SD, np.nanmin(sd), np.inf)), MOST_BINS) - 1e-6)
-        edges = np.linspace(low, high, int(count) + 1)
-    edges = np.asarray(edges, dtype=float)
-    if len(edges) < 3 or not (np.diff(edges) > 0).all():
-        raise ValueError("Give three or more bin edges, in rising order.")
-    above = chance_above(edges[1:-1], mean[..., None], sd[..., None])
-    return np.maximum(-np.diff(above, prepend=1, append=0), 0), float(np.diff(edges).mean())
+        margin = np.where(high - low <= 1e-9 * abs(high), 0.5, 0)
+        low, span = low - margin, high - low + 2 * margin
+        wanted = ratio(span * BINS_PER_SD, np.fmin.reduce(sd, (-2, -1)), np.inf)
+        count = np.where(np.isnan(span), 2, np.ceil(np.minimum(wanted, MOST_BINS) - 1e-6)).astype(int)
+        reach = count * (1 + 2 * np.fmax.reduce(sd, (-2, -1)) / span) / SAMPLING
+        points = np.where(wanted <= MOST_BINS, np.ceil(2 ** (np.ceil(4 * np.log2(reach)) / 4)), -count)
+    else:
+        edges = np.asarray(edges, dtype=float)
+        if len(edges) < 3 or not (np.diff(edges) > 0).all():
+            raise ValueError("Give three or more bin edges, in rising order.")
+        span, count = np.ptp(edges) + 0 * low, np.full(low.shape, len(edges) - 1)
+        points = -count
+    cells = [mean[..., None], sd[..., None], *(each[..., None, None] for each in (low, span / count, count)), *more]
+    found: Fields = {}
+    for n in np.unique(points).astype(int):
+        alike = points == n
+
+        def of_block(
+            mean: Array, sd: Array, low: Array, width: Array, count: Array, *more: Array, n: int = n
+        ) -> Fields:
+            return kernel(_Bins(mean, sd, low, width, count, edges, max(n, 0)), *more)
+
+        size = 4 * abs(n) * rows * mean.shape[-2]
+        for name, part in blockwise(of_block, (alike.sum(),), *(each[alike] for each in cells), size=size).items():
+            found.setdefault(name, np.empty(alike.shape + part.shape[1:]))[alike] = part
+    return found
+
+
+def _log(probability: Array) -> Array:
+    """Finite even at 0, to which a far tail can underflow."""
+    return np.asarray(np.log(probability + np.finfo(float).tiny))
+
+
+def _entropy(table: Array) -> Array:
+    return np.asarray(0 - np.vecdot(table, _log(table)))
 
 
 def _mixed(table: Array, votes: Array) -> Array:
-    return np.asarray(np.einsum("...m,...mb->...b", votes, zeroed(table)))
+    return np.asarray((votes[..., None, :] @ zeroed(table))[..., 0, :])
 
 
-def _split(table: Array, votes: Array) -> dict[str, Array]:
-    mixed = _mixed(table, votes)
-    each = entr(table).sum(-1)
-    total = np.where(votes.any(-1), entr(mixed).sum(-1), np.nan)
-    aleatoric = np.minimum((votes * zeroed(each)).sum(-1), total)
+def _split(table: Array, finer: Array, votes: Array) -> Fields:
+    """From probabilities (..., model, bin), and what `finer` bins (..., 1) would add to each entropy."""
+    mixed, each = _mixed(table, votes), _entropy(table)
+    kl = np.maximum(-np.vecdot(table, _log(mixed)[..., None, :]) - each, 0)
+    total = np.where(votes.any(-1), _entropy(mixed) + finer[..., 0], np.nan)
+    aleatoric = np.minimum(np.vecdot(votes, zeroed(each + finer)), total)
     epistemic = total - aleatoric
-    # A far tail of a model can underflow in the mixture.
-    kl = np.maximum(rel_entr(table, np.maximum(mixed, np.finfo(float).tiny)[..., None, :]).sum(-1), 0)
-    values = (total, aleatoric, epistemic, ratio(epistemic, total), -np.expm1(-2 * epistemic), each, kl)
-    return dict(zip((*OVERALL, *PER_MODEL), values, strict=True))
+    return {
+        "total": total,
+        "aleatoric": aleatoric,
+        "epistemic": epistemic,
+        "epistemic_fraction": ratio(epistemic, total),
+        "model_share": -np.expm1(-2 * epistemic),
+        "entropy": each + finer,
+        "kl": kl,
+    }
 
 
 def _interval(
-    mixture: Mixture, at: tuple[int, ...], table: Array, information: float, width: float, coverage: float, seed: int
-) -> Array:
+    bins: _Bins, votes: Array, resampled: Array, noise: Array, information: Array, coverage: float
+) -> tuple[Array, Array]:
     """An interval for the mutual information of the population that the models are drawn from.
 
     That of n models cannot pass ln(n), though the population's can. The upper end therefore resamples the most that
     it can be given the variances, which a normal mixture attains.
     """
-    voting = [m for m in mixture.frame.by_name() if mixture.votes[at][m] > 0]
-    votes, mean, table = mixture.votes[at][voting], mixture.mean[at][voting], table[voting]
-    n_models = effective_number(votes)
-    if n_models < FEWEST_MODELS:
-        return np.full(2, np.nan)
-    resampled = np.vstack([votes, votes * resample_counts(len(votes), seed)])
-    resampled /= resampled.sum(-1, keepdims=True)
+    resampled = np.concatenate([votes[None], resampled])
+    resampled *= ratio(1, resampled.sum(-1, keepdims=True))
     # No model is narrower than a bin.
-    variance = np.maximum(mixture.sd[at][voting] ** 2, width**2 / (2 * np.pi * np.exp(1)))
-    departure = mean - votes @ mean
-    spread = resampled @ (departure**2 + variance) - (resampled @ departure) ** 2
-    most = (np.log(spread) - resampled @ np.log(variance)) / 2
-    if table.shape[1] > 2 * REACH * BINS_PER_SD:
-        table = np.add.reduceat(table, np.arange(0, table.shape[1], COARSENING), axis=1)
-    found = entr(resampled @ table).sum(-1) - resampled @ entr(table).sum(-1)
+    variance = np.fmax(bins.sd[..., 0] ** 2, bins.width**2 / (2 * np.pi * np.exp(1)))
+    departure = zeroed(bins.mean[..., 0] - np.vecdot(votes, zeroed(bins.mean[..., 0]))[..., None])
+    spread = np.vecdot(resampled, departure**2 + variance) - np.vecdot(resampled, departure) ** 2
+    most = (np.log(spread) - np.vecdot(resampled, np.log(variance))) / 2
+    table = zeroed(bins.table(COARSENING if bins.edges is None or len(bins.edges) > FEW_BINS + 1 else 1))
+    found = np.moveaxis(_entropy(np.moveaxis(resampled, 0, -2) @ table), -1, 0) - np.vecdot(resampled, _entropy(table))
 
-    def ends(estimate: float, replicates: Array) -> Array:
+    def ends(estimate: Array, replicates: Array) -> tuple[Array, Array]:
         # For normal distributions, exp(2 I) - 1 is the ratio of model to internal variance.
-        odds, noise = np.expm1(2 * np.maximum(replicates, 0)), mixture.noise[at][0] / (votes @ variance)
-        observed = np.expm1(2 * estimate) + noise
-        draws = np.maximum(reflect(observed, observed * ratio(odds[1:], odds[0], 1)) - noise, 0)
-        return interval(np.log1p(draws) / 2, np.array(information), n_models, coverage)
+        odds, errors = np.expm1(2 * np.maximum(replicates, 0)), ratio(noise, np.vecdot(votes, variance))
+        observed = np.expm1(2 * estimate) + errors
+        draws = np.maximum(reflect(observed, observed * ratio(odds[1:], odds[0], 1)) - errors, 0)
+        return interval(np.log1p(draws) / 2, information, effective_number(votes), coverage)
 
-    return np.array([ends(information, found)[0], ends(most[0], most)[1]])
+    return ends(information, found)[0], ends(most[0], most)[1]

@@ -1,5 +1,7 @@
 """Fill the gaps of a scenario-by-model table, so that which models ran a scenario does not pass for its effect."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from climbrief.stats._arrays import Array, average, ratio, zeroed
@@ -9,24 +11,33 @@ GROWTH = np.linspace(-0.25, 1.25, 13)
 RIDGE = 1e-6
 
 
-def fill_gaps(forced: Array, internal: Array, error: Array, shared: Array) -> tuple[Array, Array, Array, Array]:
-    """The fields of a response over (..., scenario, model), with NaN only for wholly absent scenarios and models.
+class Table(NamedTuple):
+    """The fields of a response over (..., scenario, model)."""
+
+    forced: Array
+    internal: Array
+    forced_error: Array = np.zeros(1)
+    shared_error: Array = np.zeros(1)
+
+
+def fill_gaps(table: Table) -> Table:
+    """The table with NaN only for wholly absent scenarios and models.
 
     The fit is forced = a_s + b_s u_m, with b_s linear in |a_s| (Tukey 1949). The slope of that line is averaged over
     its likely values. A filled cell's error is what it adds to the spread of the models beyond what the true value
     would: it is negative where the fit is smoother than models are.
     """
-    present = ~np.isnan(forced)
+    present = ~np.isnan(table.forced)
     gaps = ~present & present.any(-1, keepdims=True) & present.any(-2, keepdims=True)
     holed = gaps.any((-2, -1))
-    fields = [np.array(np.broadcast_to(field, forced.shape)) for field in (forced, internal, error, shared)]
+    fields = Table(*(np.array(np.broadcast_to(field, gaps.shape)) for field in table))
     if holed.any():
         for field, guess in zip(fields, _guesses(*(field[holed] for field in fields)), strict=True):
             field[holed] = np.where(gaps[holed], guess, field[holed])
-    return fields[0], fields[1], fields[2], fields[3]
+    return fields
 
 
-def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> tuple[Array, Array, Array, Array]:
+def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> Table:
     present = ~np.isnan(forced)
     values, ran = zeroed(forced), np.asarray(present.any(-1, keepdims=True))
     level, _ = _fit(values, present, np.ones(ran.shape))
@@ -50,7 +61,7 @@ def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> tup
     gain = ratio(slope, (slope**2 * present).sum(-2, keepdims=True))
     carried = offset * (gain * (slope * present).sum(-2, keepdims=True)) ** 2
     added = scatter * gain * slope - np.maximum(scatter - own_noise, 0)
-    return fit, average(internal, present, axis=-2), carried + added, carried
+    return Table(fit, average(internal, present, axis=-2), carried + added, carried)
 
 
 def _fit(values: Array, present: Array, slope: Array) -> tuple[Array, Array]:

@@ -1,20 +1,19 @@
 """Does the ensemble match what has been observed? The band here says nothing about a far horizon."""
 
-import math
-
 import numpy as np
 import xarray as xr
 
+from climbrief.baselines import inside
 from climbrief.periods import Span
-from climbrief.stats._arrays import Array
-from climbrief.stats.conformal import conformal_quantile, points_needed
-from climbrief.stats.slices import over_extra_dimensions
+from climbrief.stats._arrays import Array, Fields, mean_of_known, ratio
+from climbrief.stats.blocks import blockwise
+from climbrief.stats.changes import Changes, Runs
+from climbrief.stats.conformal import conformal_quantiles, points_needed
 
 # A miss widens the adaptive band by about this share of the plain one.
 _STEP = 0.25
 
 
-@over_extra_dimensions
 def hindcast(
     anomaly: xr.DataArray,
     *,
@@ -38,42 +37,50 @@ def hindcast(
     >>> float(found.half_width), int(found.n_tested), float(found["coverage"])
     (0.2, 3, 1.0)
     """
-    predicted = anomaly.mean(["scenario", "member"]).mean("model")
-    predicted, observed = xr.align(predicted.dropna("year").sortby("year"), observed.dropna("year"))
-    years = predicted["year"].to_numpy()
-    in_baseline = (baseline[0] <= years) & (years <= baseline[1]) if baseline else np.zeros(years.size, bool)
-    errors = np.abs(observed.to_numpy() - predicted.to_numpy())[~in_baseline]
-
-    plain = np.array([conformal_quantile(errors[:seen], coverage=coverage) for seen in range(errors.size + 1)])
-    widths = np.stack([plain, _tracked(plain, errors, coverage)])
-    n_tested = int(np.isfinite(plain[:-1]).sum())
-    held = (errors <= widths[:, :-1]).sum(axis=1) / (n_tested or math.nan)
-    adapt = bool(n_tested and held[0] < min(held[1], coverage - math.sqrt(coverage * (1 - coverage) / n_tested)))
-    half_width = widths[int(adapt), -1]
-    return xr.Dataset(
-        {
-            "observed": ("year", observed.to_numpy()),
-            "predicted": ("year", predicted.to_numpy()),
-            "lower": ("year", predicted.to_numpy() - half_width),
-            "upper": ("year", predicted.to_numpy() + half_width),
-            "in_baseline": ("year", in_baseline),
-            "chosen": ("approach", [not adapt, adapt]),
-            "half_width": ("approach", widths[:, -1]),
-            "n_years": ("approach", [errors.size] * 2),
-            "years_needed": ("approach", [points_needed(coverage)] * 2),
-            "n_tested": ("approach", [n_tested] * 2),
-            "coverage": ("approach", held),
-        },
-        {"year": years, "approach": ["plain", "adaptive"]},
+    runs = Runs(anomaly, baseline, observed)
+    levels, years = runs.map(_side_by_side), np.sort(runs.years)
+    compared = ~np.isnan(levels["observed"]).reshape(-1, len(years)).all(0)
+    levels, years = {name: level[..., compared] for name, level in levels.items()}, years[compared]
+    in_baseline = inside(years, baseline) if baseline else np.zeros(years.size, bool)
+    errors = abs(levels["observed"] - levels["predicted"])[..., ~in_baseline]
+    tests = blockwise(lambda each: _backtest(each, coverage), runs.outer_shape, errors, size=years.size**2)
+    half_width = tests["half_width"][tests["chosen"]].reshape(*runs.outer_shape, 1)
+    levels |= {"lower": levels["predicted"] - half_width, "upper": levels["predicted"] + half_width}
+    by_year = xr.Dataset(
+        {name: ((*runs.outer, "year"), level) for name, level in levels.items()}
+        | {"in_baseline": ("year", in_baseline)},
+        {"year": years},
     )
+    return by_year.merge(runs.label_alike(tests, "approach", approach=["plain", "adaptive"]))
 
 
-def _tracked(plain: Array, errors: Array, coverage: float) -> Array:
-    widths = plain.copy()
-    offset = 0.0
-    for year in np.flatnonzero(np.isfinite(plain[:-1])):
-        missed = float(errors[year] > widths[year])
+def _side_by_side(changes: Changes) -> Fields:
+    predicted, observed = mean_of_known(mean_of_known(changes.runs, (1, 3)), 1), changes.observed
+    return {
+        "observed": (observed + 0 * predicted)[:, changes.given],
+        "predicted": (predicted + 0 * observed)[:, changes.given],
+    }
+
+
+def _backtest(errors: Array, coverage: float) -> Fields:
+    """(location, approach), from errors over (location, year)."""
+    before = np.tri(errors.shape[-1] + 1, errors.shape[-1], -1, dtype=bool)
+    plain = conformal_quantiles(np.where(before, errors[:, None], np.nan), coverage=coverage)
+    tested = ~np.isnan(plain[:, :-1] + errors)
+    offset = np.zeros(plain.shape)
+    for year in range(errors.shape[-1]):
+        missed = errors[:, year] > plain[:, year] + offset[:, year]
+        step = np.where(tested[:, year], _STEP * plain[:, year] * (missed - (1 - coverage)), 0)
         # The adaptive band is a remedy for too many misses, so it never narrows the plain one.
-        offset = max(0.0, offset + _STEP * plain[year] * (missed - (1 - coverage)))
-        widths[year + 1] += offset
-    return widths
+        offset[:, year + 1] = np.maximum(offset[:, year] + step, 0)
+    widths, n_tested = np.stack([plain, plain + offset], axis=1), tested.sum(-1)
+    held = ratio((errors[:, None] <= widths[..., :-1]).sum(-1), n_tested[:, None])
+    adapt = held[:, 0] < np.minimum(held[:, 1], coverage - np.sqrt(ratio(coverage * (1 - coverage), n_tested)))
+    return {
+        "chosen": np.stack([~adapt, adapt], axis=1),
+        "half_width": widths[..., -1],
+        "n_years": np.stack([(~np.isnan(errors)).sum(-1)] * 2, axis=1),
+        "years_needed": np.full(held.shape, points_needed(coverage)),
+        "n_tested": np.stack([n_tested] * 2, axis=1),
+        "coverage": held,
+    }

@@ -7,11 +7,14 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtr, ndtri
 
-from climbrief.stats._arrays import Array, Frame, average, ratio, zeroed
+from climbrief.stats._arrays import Array, Fields, Frame, average, ratio, zeroed
+from climbrief.stats.blocks import blockwise
 
 # The least that is kept of the models' departures from their mean, so that their order and shape survive.
 LEAST_KEPT = 1e-4
-BISECTIONS = 44
+MOST_STEPS = 100
+# A quantile is found when its chance is this close, or when it is known to this share of the models' range.
+CLOSE_CHANCE, CLOSE_LEVEL = 1e-12, 2.0**-44
 
 
 @dataclass(frozen=True)
@@ -29,14 +32,9 @@ class Mixture:
     @classmethod
     def of(cls, response: xr.Dataset, weights: xr.DataArray | None, *core: str) -> "Mixture":
         frame = Frame(response["forced"], *core, "model")
-        variance = frame.plain(response.variables["internal"])
-        mean = np.where(np.isnan(variance), np.nan, frame.values)
-        votes = frame.votes(weights) * ~np.isnan(mean)
-        votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
-        noise = np.zeros((*mean.shape[:-1], 1))
-        if "forced_error" in response:
-            mean, noise = _deflate(mean, zeroed(frame.plain(response.variables["forced_error"])), votes)
-        return cls(frame, mean, np.sqrt(variance) + 0 * mean, votes, noise)
+        error = frame.plain(response.variables["forced_error"]) if "forced_error" in response else None
+        internal = frame.plain(response.variables["internal"])
+        return cls(frame, *normals(frame.values, internal, error, frame.votes(weights)))
 
     def expect(self, values: Array) -> Array:
         """The weighted mean over models, keeping the axis."""
@@ -46,6 +44,15 @@ class Mixture:
     def between(self) -> Array:
         """The variance of the models' means."""
         return self.expect((self.mean - self.expect(self.mean)) ** 2)
+
+
+def normals(forced: Array, internal: Array, error: Array | None, votes: Array) -> tuple[Array, Array, Array, Array]:
+    """The `mean`, `sd`, `votes` and `noise` of a `Mixture`."""
+    mean = np.where(np.isnan(internal), np.nan, forced)
+    votes = votes * ~np.isnan(mean)
+    votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
+    mean, noise = (mean + 0 * votes, 0 * votes[..., :1]) if error is None else _deflate(mean, zeroed(error), votes)
+    return mean, np.sqrt(internal) + 0 * mean, votes, noise
 
 
 def _deflate(mean: Array, error: Array, votes: Array) -> tuple[Array, Array]:
@@ -103,23 +110,46 @@ def mixture_quantiles(
     >>> mixture_quantiles(response, [0.05, 0.5, 0.95]).values.round(3)
     array([0.355, 2.   , 3.645])
     """
-    chances = np.array(quantiles, dtype=float)[:, None]
+    chances = np.array(quantiles, dtype=float)
     if not ((chances > 0) & (chances < 1)).all():
         raise ValueError("Quantiles must lie between 0 and 1, both excluded.")
     mixture = Mixture.of(response, weights)
-    mean, sd, votes = (each[..., None, :] for each in (mixture.mean, mixture.sd, mixture.votes))
-    own = mean + sd * ndtri(chances)
-    bracket = np.fmin.reduce(own, axis=-1, keepdims=True), np.fmax.reduce(own, axis=-1, keepdims=True)
-    mean, sd = zeroed(mean), np.maximum(zeroed(sd), 1e-150)
+    levels = levels_at(chances, mixture.mean, mixture.sd, mixture.votes)
+    return mixture.frame.label_alike({"level": levels}, "quantile", quantile=chances)["level"]
 
-    def first_reaching(targets: Array) -> Array:
-        low, high = bracket
-        for _ in range(BISECTIONS):
-            middle = (low + high) / 2
-            reached = np.einsum("...m,...m->...", ndtr((middle - mean) / sd), votes)[..., None] >= targets
-            low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-        return np.asarray(high[..., 0])
 
-    # Between models that do not overlap the distribution is flat: take the middle of the stretch, not an end.
-    levels = (first_reaching(chances - 1e-10) + first_reaching(chances + 1e-10)) / 2
-    return mixture.frame.label({"level": (("quantile",), levels)}, quantile=chances[:, 0])["level"]
+def levels_at(chances: Array, mean: Array, sd: Array, votes: Array) -> Array:
+    """`mixture_quantiles` for plain arrays."""
+
+    def of_block(*mixtures: Array) -> Fields:
+        mean, sd, votes = (each.repeat(len(chances), axis=0) for each in mixtures)
+        wanted = np.tile(chances, len(mixtures[0]))
+        own = np.where(votes > 0, mean + sd * ndtri(wanted)[:, None], np.nan)
+        bracket = np.stack([np.fmin.reduce(own, -1), np.fmax.reduce(own, -1)])
+        models = zeroed(mean), 1 / np.maximum(zeroed(sd), 1e-100), votes
+        # Between models that do not overlap the distribution is flat: take the middle of the stretch, not an end.
+        first = _reaching(wanted - 1e-10, np.clip(average(own, votes)[:, 0], *bracket), bracket, *models)
+        return {"level": ((first + _reaching(wanted + 1e-10, first, bracket, *models)) / 2).reshape(-1, len(chances))}
+
+    return blockwise(of_block, mean.shape[:-1], mean, sd, votes, size=4 * len(chances) * mean.shape[-1])["level"]
+
+
+def _reaching(chance: Array, start: Array, bracket: Array, mean: Array, sharpness: Array, votes: Array) -> Array:
+    """The first level with this chance below it, by Newton's method where that closes in, and else by halving."""
+    level, (low, high), span = start.copy(), bracket.copy(), bracket[1] - bracket[0]
+    step, at = span.copy(), np.flatnonzero(span > 0)
+    for _ in range(MOST_STEPS):
+        if not at.size:
+            break
+        here, sharp, share = level[at], sharpness[at], votes[at]
+        score = np.clip((here[:, None] - mean[at]) * sharp, -30, 30)
+        excess = np.vecdot(ndtr(score), share) - chance[at]
+        density = np.vecdot(np.exp(-0.5 * score**2), share * sharp) / np.sqrt(2 * np.pi)
+        low[at], high[at] = np.where(excess < 0, [here, high[at]], [low[at], here])
+        newton = here - excess / density
+        closing = (low[at] < newton) & (newton < high[at]) & (abs(newton - here) < step[at] / 2)
+        found = abs(excess) < CLOSE_CHANCE
+        level[at] = np.where(closing, newton, np.where(found, here, (low[at] + high[at]) / 2))
+        step[at] = abs(level[at] - here)
+        at = at[~found & (high[at] - low[at] > CLOSE_LEVEL * span[at])]
+    return level

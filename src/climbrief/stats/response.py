@@ -7,16 +7,26 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from climbrief.baselines import enough
 from climbrief.periods import Span, period_label
-from climbrief.stats._arrays import TABLE, Array, Frame, average, ratio, zeroed
-from climbrief.stats.quartic import fit_quartic
+from climbrief.stats._arrays import TABLE, Array, Fields, mean_of_known, ratio, zeroed
+from climbrief.stats.changes import Changes, Runs
+from climbrief.stats.quartic import DEGREE, fit_quartic
 from climbrief.stats.splines import fit_splines
-from climbrief.stats.windows import as_spans, means_over
+from climbrief.stats.windows import as_spans, lengths, means_over, times, within
 
 Method = Literal["auto", "members", "smooth"]
 # Years that a run needs for `auto` to prefer smoothing to members alone, and for it to smooth at all.
 LONG_RECORD = 30
 SHORTEST_RECORD = 8
+_REFUSALS = {
+    "auto": "Natural variability cannot be told from the forced response with one member a model and fewer than "
+    f"{SHORTEST_RECORD} years a run. Add members or years.",
+    "members": "The partition 'members' takes natural variability from the spread of a model's members, and no model "
+    "has more than one. Use the partition 'auto', or add members.",
+    "smooth": f"The partition 'smooth' fits a quartic, which needs more than {DEGREE + 1} years a run. Add years, or "
+    "use the partition 'auto'.",
+}
 
 
 def estimate_response(
@@ -26,8 +36,8 @@ def estimate_response(
 
     `members` takes the members' mean and variance (ddof 0). `smooth` fits a quartic in time (Hawkins and Sutton 2009).
     `auto` uses members and splines together, and estimates its own error so that the partition can remove it.
-    `baseline` is the span whose mean each run has had removed. The result is over (horizon, scenario, model), NaN
-    where no run has 90% of the horizon's years:
+    Each run loses its mean over `baseline` if it has 90% of those years; if not, it is taken to be a change already.
+    The result is over (horizon, scenario, model), NaN where no run has 90% of the horizon's years:
 
     - `forced`: the forced change from the baseline;
     - `internal`: the variance of one realisation about it;
@@ -40,14 +50,15 @@ def estimate_response(
     >>> response.forced.item(), response.internal.item(), response.forced_error.item()
     (2.0, 2.0, 1.0)
     """
-    labels = pd.Index([period_label(span) for span in horizons], dtype=object)
-    return _estimate(anomaly, as_spans(horizons), method, baseline, "horizon", labels)
+    spans, labels = as_spans(horizons), pd.Index([period_label(span) for span in horizons], dtype=object)
+    return _labelled(Runs(anomaly, baseline), spans, method, "horizon", labels)
 
 
 def yearly_response(anomaly: xr.DataArray, *, method: Method = "auto", baseline: Span | None) -> xr.Dataset:
     """`estimate_response` for every single year, over (year, scenario, model)."""
-    years = np.sort(anomaly["year"].values)
-    return _estimate(anomaly, np.stack([years, years], axis=1), method, baseline, "year", pd.Index(years))
+    runs = Runs(anomaly, baseline)
+    years = np.sort(runs.years)
+    return _labelled(runs, np.stack([years, years], axis=1), method, "year", pd.Index(years))
 
 
 def from_normals(mean: xr.DataArray, sd: xr.DataArray | float) -> xr.Dataset:
@@ -55,66 +66,69 @@ def from_normals(mean: xr.DataArray, sd: xr.DataArray | float) -> xr.Dataset:
     return xr.Dataset({"forced": mean, "internal": xr.zeros_like(mean, dtype=float) + sd**2})
 
 
-def _estimate(
-    anomaly: xr.DataArray, spans: Array, method: Method, baseline: Span | None, dim: str, labels: pd.Index
-) -> xr.Dataset:
-    estimators = {"auto": _auto, "members": _members, "smooth": fit_quartic}
-    if method not in estimators:
-        raise ValueError(f"The method '{method}' is unknown. Use one of: {', '.join(estimators)}.")
-    frame = Frame(anomaly, *TABLE, "member", "year")
-    fields = estimators[method](*_every_year(frame.values, anomaly["year"].values), spans, baseline)
-    variables = {name: ((dim, *TABLE), np.moveaxis(field, -1, -3)) for name, field in fields.items()}
-    return frame.label(variables, **{dim: labels})
+def _labelled(runs: Runs, spans: Array, method: Method, dim: str, labels: pd.Index) -> xr.Dataset:
+    fields = runs.map(lambda changes: estimate(changes, spans, method))
+    refuse_unfit(fields, method)
+    shape = fields["forced"].shape
+    fields = {name: field if field.shape == shape else np.broadcast_to(field, shape) for name, field in fields.items()}
+    return runs.label_alike(
+        {name: np.moveaxis(field, -1, -3) for name, field in fields.items()}, dim, *TABLE, **{dim: labels}
+    )
 
 
-def _every_year(values: Array, years: Array) -> tuple[Array, Array]:
-    """The runs on consecutive years, so that a step along the axis is a year."""
-    if (np.diff(years) == 1).all():
-        return values, years
-    if len(np.unique(years)) < len(years):
-        raise ValueError("A year appears twice. Give one value a year.")
-    every = np.arange(years.min(), years.max() + 1)
-    spread = np.full((*values.shape[:-1], len(every)), np.nan)
-    spread[..., years - every[0]] = values
-    return spread, every
+def estimate(changes: Changes, spans: Array, method: Method, *, for_range: bool = False) -> Fields:
+    """The fields of a response over (l, s, m, span), and whether each location `ran` and is `unfit` for the method.
+
+    A range alone needs no split of the spread, so `for_range` lets `members` take lone runs as they are.
+    """
+    present, n_locations = changes.present, len(changes.runs)
+    n_members = enough(times(present, within(spans, changes.years).T), lengths(spans)).sum(-2)
+    if method == "auto":
+        fields, unfit = _auto(changes, spans)
+    elif method == "members":
+        fields, unfit = _members(changes, spans), (n_members.max((1, 2, 3)) == 1) & (not for_range)
+    elif method == "smooth":
+        n_years = present.any(-2).sum(-1)
+        fields, unfit = fit_quartic(changes, spans), ((n_years > 0) & (n_years <= DEGREE + 1)).any((1, 2))
+    else:
+        raise ValueError(f"The method '{method}' is unknown. Use one of: {', '.join(_REFUSALS)}.")
+    n_members = n_members * ~unfit[:, None, None, None]
+    if not n_members.all():
+        fields = {name: np.where(n_members > 0, field, np.nan) for name, field in fields.items()}
+    ran, unfit = (np.broadcast_to(flag, n_locations) for flag in (present.any((1, 2, 3, 4)), unfit))
+    return fields | {"n_members": n_members, "ran": ran, "unfit": unfit}
 
 
-def _members(values: Array, years: Array, spans: Array, baseline: Span | None) -> dict[str, Array]:
-    means = means_over(values, years, spans)
-    forced = average(means, np.ones(1), axis=-2)
-    internal = average((means - forced) ** 2, np.ones(1), axis=-2)
-    return {"forced": forced[..., 0, :], "internal": internal[..., 0, :], "n_members": (~np.isnan(means)).sum(-2)}
+def refuse_unfit(fields: Fields, method: Method) -> None:
+    """Take the flags of `estimate` out. A location that is unfit is a gap in a map, but a map of them is refused."""
+    ran, unfit = fields.pop("ran"), fields.pop("unfit")
+    if unfit.any() and not (ran & ~unfit).any():
+        raise ValueError(_REFUSALS[method])
 
 
-def _auto(values: Array, years: Array, spans: Array, baseline: Span | None) -> dict[str, Array]:
-    cells = [_auto_cell(cell, years, spans, baseline) for cell in values.reshape(-1, *values.shape[-4:])]
-    return {name: np.reshape([cell[name] for cell in cells], (*values.shape[:-2], -1)) for name in cells[0]}
+def _members(changes: Changes, spans: Array) -> Fields:
+    means = means_over(changes.runs, changes.years, spans)
+    forced = mean_of_known(means, -2)
+    return {"forced": forced, "internal": mean_of_known((means - forced[..., None, :]) ** 2, -2)}
 
 
-def _auto_cell(values: Array, years: Array, spans: Array, baseline: Span | None) -> dict[str, Array]:
-    present = ~np.isnan(values)
-    longest, replicated = present.sum(-1).max(), present.sum(-2).max() > 1
-    if longest >= (LONG_RECORD if replicated else SHORTEST_RECORD):
-        n_members = (~np.isnan(means_over(values, years, spans))).sum(-2)
-        fields = fit_splines(values, years, spans, baseline)
-        return {name: np.where(n_members > 0, field, np.nan) for name, field in fields.items()} | {
-            "n_members": n_members
-        }
-    if longest and not replicated:
-        raise ValueError(
-            f"Natural variability cannot be told from the forced response with one member a model and fewer than "
-            f"{SHORTEST_RECORD} years a run. Add members or years, or use the partition 'members', which counts all "
-            "spread as disagreement between models."
-        )
-    return _unbiased_members(_members(values, years, spans, baseline))
+def _auto(changes: Changes, spans: Array) -> tuple[Fields, Array]:
+    longest, replicated = changes.present.sum(-1).max((1, 2, 3)), changes.present.sum(-2).max((1, 2, 3)) > 1
+    long = longest >= np.where(replicated, LONG_RECORD, SHORTEST_RECORD)
+    unfit = (longest > 0) & ~long & ~replicated
+    if long.all():
+        return fit_splines(changes, spans), unfit
+    fields = _unbiased_members(changes, spans)
+    for name, field in (fit_splines(changes[long], spans) if long.any() else {}).items():
+        fields[name][long] = field
+    return fields, unfit
 
 
-def _unbiased_members(plain: dict[str, Array]) -> dict[str, Array]:
+def _unbiased_members(changes: Changes, spans: Array) -> Fields:
     """Members alone, with ddof 1 and pooled over scenarios. A model with one member borrows from the others."""
-    n = plain["n_members"]
+    plain, n = _members(changes, spans), (~np.isnan(means_over(changes.runs, changes.years, spans))).sum(-2)
     squares, freedom = zeroed(plain["internal"]) * n, np.maximum(n - 1, 0)
-    pooled: Array | float = np.nan
-    for axes in [(0, 1, 2), (0, 1), (0,)]:
-        pooled = ratio(squares.sum(axes, keepdims=True), freedom.sum(axes, keepdims=True), pooled)
-    internal = np.where(n > 0, pooled, np.nan)
+    internal = np.full(n.shape, np.nan)
+    for axes in [(1, 2, 3), (1, 2), (1,)]:
+        internal = ratio(squares.sum(axes, keepdims=True), freedom.sum(axes, keepdims=True), internal)
     return plain | {"internal": internal, "forced_error": ratio(internal, n), "shared_error": 0 * internal}

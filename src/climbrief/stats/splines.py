@@ -1,14 +1,16 @@
-"""The `auto` estimator for long records: splines through the members' mean, with the variance of their error."""
+"""The `auto` estimator for long records: splines through the members' mean, with the variance of their error.
 
-from dataclasses import dataclass
+Axes are named as in `noise`.
+"""
+
+from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from climbrief.periods import Span
-from climbrief.stats._arrays import Array, average, ratio, zeroed
-from climbrief.stats.noise import Residuals, autocovariance, loudness, member_residuals, persistent_variance
-from climbrief.stats.windows import lengths, within
+from climbrief.stats._arrays import Array, Fields, distinct, quantiles_of_known, ratio, zeroed
+from climbrief.stats.changes import Changes
+from climbrief.stats.noise import Residuals, Spectrum, fit_spectrum, loudness, power_of, shares, transform, with_offsets
+from climbrief.stats.windows import lengths, times, within
 
 # Years between knots for one member. More members leave less noise to remove, and get closer knots.
 KNOT_SPACING = 35
@@ -17,94 +19,101 @@ STANDS_OUT = 3.0
 FEWEST_FOR_COMMON = 3
 # A gap of more years than the first, and so many times the usual spacing, parts a record into time slices.
 SLICE_GAP = (10, 4)
+# So many series with the same gaps are worth a matrix product of their own.
+MANY = 16
 
 
-@dataclass(frozen=True)
-class Spline:
-    """Weighted least squares on quadratic splines, for one pattern of member counts over the years."""
+class Splines:
+    """Weighted least squares on quadratic splines, for series with these `counts` (..., y) of members."""
 
-    basis: Array
-    """(year, term), orthonormal when each year is weighted by its members."""
-    counts: Array
-
-    @classmethod
-    def for_counts(cls, counts: Array) -> "Spline":
-        known = np.flatnonzero(counts)
-        span = known[-1] - known[0] + 1
-        pieces = max(min(round(span / KNOT_SPACING * counts[known].mean() ** 0.2), len(known) // 4), 1)
-        time = (np.arange(len(counts))[:, None] - known[0]) / span
-        knots = time[known[np.arange(1, pieces) * len(known) // pieces], 0]
-        # Nothing is known of the course between time slices, so each gets a level of its own.
-        gaps = np.diff(known, prepend=known[0])
-        slices = time[known[gaps > max(SLICE_GAP[0], SLICE_GAP[1] * np.median(gaps))], 0]
-        terms = np.hstack([time ** np.arange(min(3, len(known))), np.maximum(time - knots, 0) ** 2, time >= slices])
-        _, sizes, axes = np.linalg.svd(terms * np.sqrt(counts)[:, None], full_matrices=False)
-        distinct = sizes > 1e-10 * sizes[0]
-        return cls(terms @ axes[distinct].T / sizes[distinct], counts)
-
-    @property
-    def directions(self) -> Array:
-        """(term, year): the orthonormal directions of one member's noise that the fit absorbs."""
-        return np.asarray(self.basis.T * np.sqrt(self.counts))
+    def __init__(self, counts: Array) -> None:
+        self.patterns, self.which = distinct(counts.astype(np.uint16))
+        self.basis = _basis(self.patterns.astype(float))
+        """(pattern, y, term), orthonormal when each year is weighted by its members. Spare terms are 0."""
+        self.weights = self.basis * self.patterns[..., None]
+        self.n_terms = self.basis.any(1).sum(-1)[self.which]
 
     def fit(self, series: Array) -> Array:
-        return np.asarray(self.basis @ ((series * self.counts) @ self.basis))
+        return self._each(self._each(series, self.weights), self.basis.mT)
+
+    def _each(self, rows: Array, matrices: Array) -> Array:
+        """Each row times the matrix of its pattern."""
+        if len(matrices) == 1:
+            return times(rows, matrices[0])
+        product, many = np.empty((*self.which.shape, matrices.shape[-1])), np.bincount(self.which.ravel()) >= MANY
+        for pattern in np.flatnonzero(many):
+            product[self.which == pattern] = rows[self.which == pattern] @ matrices[pattern]
+        few = ~many[self.which]
+        product[few] = (rows[few][:, None] @ matrices[self.which[few]])[:, 0]
+        return product
+
+    def lost(self) -> Array:
+        """(..., f): the power that residuals have lost, to a lone run's spline or to each member's own mean."""
+        several = self.patterns > 1
+        constant = power_of(several / np.sqrt(np.maximum(several.sum(-1, keepdims=True), 1)))
+        return np.where(several.any(-1, keepdims=True), constant, power_of(self.weights.mT).sum(1))[self.which]
 
 
-Splines = dict[tuple[int, int], Spline]
+def _basis(counts: Array) -> Array:
+    year, known = np.arange(counts.shape[-1]), counts > 0
+    n_known, places = np.maximum(known.sum(-1, keepdims=True), 1), np.argsort(~known, kind="stable")
+    first = places[:, :1]
+    span = np.take_along_axis(places, n_known - 1, -1) - first + 1
+    members = counts.sum(-1, keepdims=True) / n_known
+    pieces = np.maximum(np.minimum(np.round(span / KNOT_SPACING * members**0.2), n_known // 4), 1).astype(int)
+    piece = np.arange(1, pieces.max())
+    knots = np.where(piece < pieces, np.take_along_axis(places, piece * n_known // pieces % n_known, -1), np.inf)
+    # Nothing is known of the course between time slices, so each gets a level of its own.
+    gaps = np.where(known, np.diff(np.maximum.accumulate(np.where(known, year, first), -1), prepend=first), np.nan)
+    slices = np.cumsum(gaps > np.maximum(SLICE_GAP[0], SLICE_GAP[1] * quantiles_of_known(gaps, np.array(0.5))), -1)
+    powers = ((year - first) / span)[..., None] ** np.arange(3) * (np.arange(3) < n_known)[:, None]
+    bends = (np.maximum(year[:, None] - knots[:, None], 0) / span[..., None]) ** 2
+    terms = np.concatenate([powers, bends, slices[..., None] > np.arange(slices.max())], axis=-1)
+    _, sizes, axes = np.linalg.svd(terms * np.sqrt(counts)[..., None], full_matrices=False)
+    return np.asarray(terms @ axes.mT * ratio(sizes > 1e-10 * sizes[:, :1], sizes, 0)[:, None])
 
 
-def fit_splines(values: Array, years: Array, spans: Array, baseline: Span | None) -> dict[str, Array]:
-    """The fields of a response over (scenario, model, span), from (scenario, model, member, year)."""
-    values, years = _reaching(values, years, spans, baseline)
-    counts = (~np.isnan(values)).sum(2)
-    mean = zeroed(average(values, np.ones(1), axis=2)[:, :, 0])
-    splines = _splines(counts)
-    common, signal, kept = _common_residual(mean - _fitted(splines, mean), counts)
-    paths = _fitted(splines, mean - signal) + signal
+def fit_splines(changes: Changes, spans: Array) -> Fields:
+    """The fields of a response over (l, s, m, span)."""
+    changes = changes.reaching(spans)
+    runs = changes.runs
+    counts = np.broadcast_to(changes.present.sum(-2, dtype=float), runs[..., 0, :].shape)
+    mean = zeroed(runs).sum(-2) / np.maximum(counts, 1)
+    splines = Splines(counts)
+    common, signal, kept = _common_residual(mean - splines.fit(mean), counts)
+    paths = splines.fit(mean - signal) + signal
 
-    residuals = member_residuals(values, mean, counts)
-    lone = (mean - _fitted(splines, mean - common) - common) * (counts > 0)
-    for at, spline in splines.items():
-        if spline.counts.max() == 1:
-            residuals[at] = Residuals(lone[at][None], kept[at] * spline.counts, spline.directions)
-    repeated = _repeated_years(values)
-    covariance = autocovariance(residuals, counts.shape, _distinct_share(counts, repeated))
-    if baseline is None:
-        covariance = covariance + persistent_variance(values, mean, covariance)[:, None]
-    level = loudness(residuals, counts.shape)
+    residuals = _residuals(runs, mean, common, kept, counts, splines)
+    repeated, most = _repeated_years(runs), counts.max(1)
+    not_copies = ratio(np.where(repeated, most, counts.sum(1)).sum(-1), counts.sum((1, 3)), 1)
+    spectrum, level = fit_spectrum(residuals, not_copies), loudness(residuals)
+    if changes.baseline is None:
+        spectrum = with_offsets(spectrum, runs - mean[..., None, :])
 
-    windows = within(spans, years) / lengths(spans)[:, None]
-    reference = within(np.array([baseline]), years)[0] / (baseline[1] - baseline[0] + 1) if baseline else 0.0 * years
-    error, shared = np.full((2, *counts.shape[:2], len(spans)), np.nan)
-    sharing = ratio(repeated, counts.max(0), 0)
-    for (s, m), spline in splines.items():
-        error[s, m], shared[s, m] = _errors(spline, windows, reference, _toeplitz(covariance[m]), level[s], sharing[m])
-    internal = _internal(windows, lengths(spans), reference, covariance, level)
-    return {"forced": paths @ windows.T, "internal": internal, "forced_error": error, "shared_error": shared}
+    windows, reference = within(spans, changes.years) / lengths(spans)[:, None], changes.reference[None]
+    error, shared = _errors(splines, windows, reference, spectrum, level, ratio(repeated, most, 0))
+    internal = _internal(windows, reference, spectrum, level)
+    return {"forced": times(paths, windows.T), "internal": internal, "forced_error": error, "shared_error": shared}
 
 
-def _reaching(values: Array, years: Array, spans: Array, baseline: Span | None) -> tuple[Array, Array]:
-    """The runs without members that none has, padded to the baseline and to windows that overhang the record."""
-    values = values[:, :, ~np.isnan(values).all((0, 1, 3))]
-    near = spans[(spans[:, 1] >= years[0]) & (spans[:, 0] <= years[-1])]
-    ends = [years[0], years[-1], *near.ravel(), *(baseline or ())]
-    padding = [(0, 0)] * 3 + [(years[0] - min(ends), max(ends) - years[-1])]
-    return np.pad(values, padding, constant_values=np.nan), np.arange(min(ends), max(ends) + 1)
+def lone_autocovariance(runs: Array) -> Array:
+    """(m, lag): that of the noise about a spline in `runs` (run, m, y), of which none repeats another."""
+    counts, filled = ~np.isnan(runs[None]), zeroed(runs[None])
+    splines = Splines(counts)
+    left = (filled - splines.fit(filled)) * counts
+    residuals = Residuals(left[..., None, :], counts * 1.0, splines.lost(), splines.n_terms > 1)
+    return np.asarray(fit_spectrum(residuals, np.ones((1, runs.shape[1]))).autocovariance(runs.shape[-1])[0])
 
 
-def _splines(counts: Array) -> Splines:
-    filled = {(int(s), int(m)): counts[s, m] for s, m in np.argwhere(counts.any(-1))}
-    patterns = {row.tobytes(): row for row in filled.values()}
-    made = {key: Spline.for_counts(row) for key, row in patterns.items()}
-    return {at: made[row.tobytes()] for at, row in filled.items()}
-
-
-def _fitted(splines: Splines, series: Array) -> Array:
-    fitted = np.zeros_like(series)
-    for at, spline in splines.items():
-        fitted[at] = spline.fit(series[at])
-    return fitted
+def _residuals(runs: Array, mean: Array, common: Array, kept: Array, counts: Array, splines: Splines) -> Residuals:
+    """Departures from the members' mean, which hold no forced signal; or a lone run's from its spline."""
+    series, freedom = np.zeros(runs.shape), kept * counts
+    series[..., 0, :] = (mean - common - splines.fit(mean - common)) * counts
+    several = counts.max(-1) > 1
+    departures = runs[several] - np.where(counts[several] > 1, mean[several], np.nan)[:, None]
+    offsets = ratio(zeroed(departures).sum(-1), (~np.isnan(departures)).sum(-1), 0)
+    series[several], freedom[several] = zeroed(departures - offsets[..., None]), np.maximum(counts[several] - 1, 0)
+    return Residuals(series, freedom, splines.lost(), ~several & (splines.n_terms > 1))
 
 
 def _common_residual(residual: Array, counts: Array) -> tuple[Array, Array, Array]:
@@ -115,64 +124,70 @@ def _common_residual(residual: Array, counts: Array) -> tuple[Array, Array, Arra
     is removed.
     """
     present = counts > 0
-    variance = ratio((residual**2 * counts).sum((0, 2)), present.sum((0, 2)), 0)
+    variance = ratio(np.einsum("lsmy,lsmy->lm", residual * counts, residual), present.sum((1, 3)))
     # The floor keeps one quiet model from being the whole mean.
-    variance = np.maximum(variance, np.median(variance[present.any((0, 2))]) / 4)
-    precision = ratio(counts, variance[:, None], 0) * (present.sum(1, keepdims=True) >= FEWEST_FOR_COMMON)
-    total = precision.sum(1, keepdims=True)
-    weights = ratio(precision, total, 0)
-    common = (weights * residual).sum(1, keepdims=True)
-    steady = np.zeros_like(common)
-    for at, spline in _splines((counts * (precision > 0)).sum(1, keepdims=True)).items():
-        fit = spline.fit(common[at])
-        steady[at] = fit * _beyond_chance(fit**2 @ total[at], spline.basis.shape[1])
+    variance = np.fmax(variance, quantiles_of_known(variance, np.array(0.5)) / 4)
+    counted = counts * (present.sum(2, keepdims=True) >= FEWEST_FOR_COMMON)
+    precision = ratio(1, variance, 0)[:, None, None]
+    total = precision @ counted
+    weights = counted * precision.mT * ratio(1, total, 0)
+    common = np.einsum("lsmy,lsmy->lsy", weights, residual)[:, :, None]
+    finer = Splines((precision > 0) @ counted)
+    steady = finer.fit(common)
+    steady *= _beyond_chance((steady**2 * total).sum(-1), finer.n_terms)[..., None]
     rest = common - steady
     return common, steady + rest * _beyond_chance(rest**2 * total, STANDS_OUT**2), 1 - weights
 
 
-def _beyond_chance(power: Array, by_chance: float) -> Array:
+def _beyond_chance(power: Array, by_chance: Array | float) -> Array:
     """The share of a signal to keep, given its power in units of the noise's (a non-negative garrote)."""
     return np.asarray(np.maximum(1 - ratio(by_chance, power, 1), 0))
 
 
-def _repeated_years(values: Array) -> Array:
-    """(model, year): whether runs are the same across scenarios, as history is. Most must be: rounded values tie."""
-    steps = np.diff(np.sort(values, axis=0), axis=0)
-    return np.asarray((steps == 0).sum((0, 2)) > (steps > 0).sum((0, 2)))
-
-
-def _distinct_share(counts: Array, repeated: Array) -> Array:
-    """(model): the share of its values that are not copies."""
-    return ratio(np.where(repeated, counts.max(0), counts.sum(0)).sum(-1), counts.sum((0, 2)), 1)
-
-
-def _toeplitz(covariance: Array) -> Array:
-    """(..., year, year) from the covariance at each lag, as a view."""
-    both_ways = np.concatenate([covariance[..., :0:-1], covariance], axis=-1)
-    return sliding_window_view(both_ways, covariance.shape[-1], axis=-1)[..., ::-1, :]
+def _repeated_years(runs: Array) -> Array:
+    """(l, m, y): whether runs are the same across scenarios, as history is. Most must be: rounded values tie."""
+    known, copied = ~np.isnan(runs), np.zeros(runs.shape, bool)
+    for scenario in range(1, runs.shape[1]):
+        copied[:, scenario] = (runs[:, scenario, None] == runs[:, :scenario]).any(1)
+    return np.asarray(2 * copied.sum((1, 3)) > known.sum((1, 3)) - known.any(1).sum(2))
 
 
 def _errors(
-    spline: Spline, windows: Array, reference: Array, noise: Array, level: Array, shared: Array
+    splines: Splines, windows: Array, reference: Array, spectrum: Spectrum, level: Array, shared: Array
 ) -> tuple[Array, Array]:
     """The variance of a window's fitted mean, whose runs have each lost their baseline mean, and its shared part.
 
-    `shared` is 1 over the model's members in the years that its scenarios share, and 0 in the others.
+    `shared` (l, m, y) is 1 over the model's members in the years that its scenarios share, and 0 in the others.
     """
-    members = np.where(spline.counts > 0, spline.counts, spline.counts.max())
-    operator = np.vstack([spline.basis.T * spline.counts, reference]) * np.sqrt(level)
-    contrast = np.hstack([windows @ spline.basis, -np.ones((len(windows), 1))])
-    scaled = np.stack([operator / np.sqrt(members), operator * np.sqrt(shared)])
-    covariance = scaled @ np.ascontiguousarray(noise) @ scaled.transpose(0, 2, 1)
-    whole, part = np.maximum(((contrast @ covariance) * contrast).sum(-1), 0)
+    # Within a location and scenario, models with the same gaps differ only in the levels of their bands.
+    sharings, which_sharing = distinct(shared)
+    keys = np.broadcast_arrays(*np.indices(splines.which.shape)[:2], splines.which, which_sharing[:, None])
+    cases, which_case = distinct(np.stack(keys, axis=-1))
+    location, scenario, pattern, sharing = cases.T
+
+    # The error is a `contrast` of a few weighted `sums` of years: one for each term, or each window if those are fewer.
+    sums = np.concatenate([splines.weights.mT, np.tile(reference, (len(splines.basis), 1, 1))], axis=1)
+    contrast = np.pad(windows @ splines.basis, [(0, 0), (0, 0), (0, 1)], constant_values=-1)
+    if len(windows) < sums.shape[1]:
+        sums, contrast = contrast @ sums, np.tile(np.eye(len(windows)), (len(sums), 1, 1))
+    members = np.where(splines.patterns > 0, splines.patterns, splines.patterns.max(-1, keepdims=True, initial=1))
+    scale = np.sqrt(level[location, scenario] * np.stack([1 / members[pattern], sharings[sharing]]))
+    waves = transform(sums[pattern] * scale[:, :, None])
+    waves *= np.sqrt(spectrum.red * shares(waves.shape[-1]))[location, None]
+    edges = 2 * np.searchsorted(spectrum.band, np.arange(spectrum.levels.shape[-1] + 1))
+    bands = [waves.view(float)[..., first:last] for first, last in pairwise(edges)]
+    covariance = np.stack([band @ band.mT for band in bands], axis=2)
+    contrast = contrast.mT[pattern, None]
+    by_band = np.einsum("...kw,...kw->...w", covariance @ contrast, contrast)
+    whole, part = np.maximum((spectrum.levels[:, None, :, None] @ by_band[:, which_case])[..., 0, :], 0)
     return whole, np.minimum(part, whole)
 
 
-def _internal(windows: Array, sizes: Array, reference: Array, covariance: Array, level: Array) -> Array:
-    """(scenario, model, span): the variance of a window's mean minus the baseline's, in one run."""
-    lags = np.arange(covariance.shape[-1])
-    pairs = np.maximum(sizes[:, None] - lags, 0) * np.where(lags > 0, 2, 1) / sizes[:, None] ** 2
-    with_reference = np.einsum("mtu,u->mt", _toeplitz(covariance)[..., reference > 0], reference[reference > 0])
-    in_window, in_baseline = (level @ windows.T)[:, None], (level @ reference)[:, None, None]
-    variance = in_window * (covariance @ pairs.T) + in_baseline * (with_reference @ reference)[:, None]
-    return np.asarray(np.maximum(variance - 2 * np.sqrt(in_window * in_baseline) * (with_reference @ windows.T), 0))
+def _internal(windows: Array, reference: Array, spectrum: Spectrum, level: Array) -> Array:
+    """(l, s, m, span): the variance of a window's mean minus the baseline's, in one run."""
+    window, baseline = transform(windows), transform(reference)
+    in_window, in_baseline = times(level, windows.T)[:, :, None], times(level, reference.T)[:, :, None]
+    variance = in_window * spectrum.variance(abs(window) ** 2)[:, None]
+    variance += in_baseline * spectrum.variance(abs(baseline) ** 2)[:, None]
+    variance -= 2 * np.sqrt(in_window * in_baseline) * spectrum.variance((window * baseline.conj()).real)[:, None]
+    return np.asarray(np.maximum(variance, 0))

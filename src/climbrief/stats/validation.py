@@ -6,16 +6,17 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from climbrief.periods import Span
-from climbrief.stats._arrays import Array, ratio, zeroed
-from climbrief.stats.cases import mean_of_known, prepare
-from climbrief.stats.forecast import Forecaster
-from climbrief.stats.mixture import mixture_quantiles
-from climbrief.stats.response import Method, estimate_response
-from climbrief.stats.slices import over_extra_dimensions
+from climbrief.periods import Span, period_label
+from climbrief.stats._arrays import Array, Fields, mean_of_known, ratio, zeroed
+from climbrief.stats.calibration import CELL, marks, raw_mixture
+from climbrief.stats.cases import prepare
+from climbrief.stats.changes import Changes, Runs
+from climbrief.stats.forecast import Forecaster, kinship
+from climbrief.stats.mixture import levels_at
+from climbrief.stats.response import Method, estimate, refuse_unfit
+from climbrief.stats.windows import as_spans
 
 
-@over_extra_dimensions
 def validate(
     anomaly: xr.DataArray,
     horizons: Sequence[Span],
@@ -43,50 +44,56 @@ def validate(
     >>> found["coverage"].squeeze().to_series().round(2).to_dict()
     {'raw': 0.83, 'calibrated': 1.0}
     """
-    cases = prepare(anomaly, horizons, observed=observed, observed_error=observed_error, baseline=baseline)
-    method = Forecaster(cases, families, coverage=coverage)
-    response = estimate_response(anomaly, horizons, method=partition, baseline=baseline)
-    ends = [_raw_range(response, method), _calibrated_range(method)]
-    lower, upper = np.stack([np.broadcast_to(each, (2, *cases.actual.shape)) for each in ends], axis=3)
+    runs, spans = Runs(anomaly, baseline, observed, observed_error), as_spans(horizons)
+    members_of = kinship(anomaly, families)
 
-    truth = cases.actual[:, :, None]
+    def of_block(changes: Changes) -> Fields:
+        method = Forecaster(prepare(changes, spans), members_of, coverage=coverage)
+        response = estimate(changes, spans, partition, for_range=True)
+        ends = np.broadcast_arrays(_raw_range(response, members_of, coverage), _calibrated_range(method, members_of))
+        scores = _scores(np.stack(ends, axis=4), np.moveaxis(method.cases.actual, -1, 0), members_of, coverage)
+        counts = {"n_models": method.n_models, "n_families": method.n_families}
+        counts = {name: np.moveaxis(count, -1, 0)[..., None].repeat(2, -1) for name, count in counts.items()}
+        return scores | counts | {"ran": response["ran"], "unfit": response["unfit"]}
+
+    fields = runs.map(of_block, record_name=None)
+    refuse_unfit(fields, partition)
+    labels = [period_label(span) for span in horizons]
+    return runs.label_alike(fields, *CELL, "approach", horizon=labels, approach=["raw", "calibrated"])
+
+
+def _raw_range(response: Fields, members_of: Array, coverage: float) -> Array:
+    """(end, l, h, s, m, 1), from the mixture of the models outside each one's family."""
+    ends = levels_at(np.array(marks(coverage)[1:]), *raw_mixture(response, ~members_of[:, None, None, None]))
+    return np.asarray(ends[members_of.argmax(0)].swapaxes(0, -1)[..., None])
+
+
+def _calibrated_range(method: Forecaster, members_of: Array) -> Array:
+    """(end, l, h, s, m, r)"""
+    cases = method.cases
+    ends = np.full((2, *cases.actual.shape), np.nan)
+    ran = ~np.isnan(cases.actual).all((0, 1, -1))
+    for family in members_of if method.enough.any() else []:
+        models, members = np.nonzero(ran & family[:, None])
+        if models.size:
+            forecast = method.forecast(~family, cases.record[:, :, models, members])
+            ends[..., models, members, :] = forecast.lower, forecast.upper
+    return np.moveaxis(np.where(method.enough[:, :, None, None], ends, np.nan), -1, 1)
+
+
+def _scores(ends: Array, actual: Array, members_of: Array, coverage: float) -> Fields:
+    """(l, h, s, approach), from the ends (end, l, h, s, approach, m, r) of the ranges."""
+    (lower, upper), truth = ends, actual[:, :, :, None]
     outside = np.maximum(np.maximum(lower - truth, truth - upper), 0)
-    held = mean_of_known(1 - np.sign(outside), -1)
-    score = upper - lower + 2 / (1 - coverage) * outside
-    least, most = _wilson(held, method.members_of, coverage)
-    fields = {
+    held, width = mean_of_known(1 - np.sign(outside), -1), mean_of_known(upper - lower + 0 * truth, -1)
+    least, most = _wilson(held, members_of, coverage)
+    return {
         "coverage": mean_of_known(held, -1),
         "coverage_lower": least,
         "coverage_upper": most,
-        "width": mean_of_known(mean_of_known(upper - lower + 0 * truth, -1), -1),
-        "interval_score": mean_of_known(mean_of_known(score, -1), -1),
-        "n_models": np.stack([method.n_models] * 2, axis=-1),
-        "n_families": np.stack([method.n_families] * 2, axis=-1),
+        "width": mean_of_known(width, -1),
+        "interval_score": mean_of_known(width + 2 / (1 - coverage) * mean_of_known(outside, -1), -1),
     }
-    return xr.Dataset(
-        {name: (("horizon", "scenario", "approach"), values) for name, values in fields.items()},
-        {"horizon": response["horizon"], "scenario": anomaly["scenario"], "approach": ["raw", "calibrated"]},
-    )
-
-
-def _raw_range(response: xr.Dataset, method: Forecaster) -> Array:
-    """(end, h, s, m, 1), from the mixture of the models outside each one's family."""
-    others = response.where(xr.DataArray(~method.members_of, dims=("fold", "model")))
-    ends = mixture_quantiles(others, [(1 - method.coverage) / 2, (1 + method.coverage) / 2])
-    return np.asarray(ends.transpose("quantile", "horizon", "scenario", "fold").to_numpy()[..., method.family, None])
-
-
-def _calibrated_range(method: Forecaster) -> Array:
-    """(end, h, s, m, r)"""
-    cases = method.cases
-    ends = np.full((2, *cases.actual.shape), np.nan)
-    ran = np.isfinite(cases.actual).any(axis=(0, 1))
-    for family in method.members_of:
-        models, members = np.nonzero(ran & family[:, None])
-        if models.size and method.enough.any():
-            forecast = method.forecast(~family, cases.record[:, models, members])
-            ends[..., models, members] = forecast.lower, forecast.upper
-    return np.where(method.enough[..., None, None], ends, np.nan)
 
 
 def _wilson(held: Array, members_of: Array, level: float) -> tuple[Array, Array]:

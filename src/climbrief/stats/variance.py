@@ -1,14 +1,16 @@
 """The variance of the outcome, split by source."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from math import prod
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.stats._arrays import TABLE, Array, Frame, has_nan, ratio
-from climbrief.stats.bootstrap import FEWEST_MODELS, effective_number, interval, reflect, resample_counts
-from climbrief.stats.gaps import fill_gaps
+from climbrief.stats._arrays import TABLE, Array, Fields, Frame, has_nan, ratio, zeroed
+from climbrief.stats.blocks import blockwise
+from climbrief.stats.bootstrap import RESAMPLES, effective_number, interval, reflect, resample
+from climbrief.stats.gaps import Table, fill_gaps
 from climbrief.stats.mixture import Mixture
 
 SOURCES = ("scenario", "model", "internal")
@@ -39,32 +41,18 @@ def partition_variance(
     {'scenario': 4.0, 'model': 1.0, 'internal': 1.0}
     """
     frame = Frame(response["forced"], *TABLE)
-    names = [name for name in ("internal", "forced_error", "shared_error") if name in response]
-    fields = [frame.values, *(frame.plain(response.variables[name]) for name in names)]
-    votes = frame.common_votes(weights)
-    ran: Array = np.ones((1,) * frame.values.ndim, dtype=bool)
-    if has_nan(frame.values):
-        fields = list(fill_gaps(*fields, *[np.zeros(1)] * (4 - len(fields))))
-        votes = votes * ~np.isnan(fields[0])
-        ran = np.asarray(votes.any(-1, keepdims=True))
-        fields = [np.where(votes > 0, field, 0) for field in fields]
-    further = [
-        _mean_over(np.where(ran, frame.matched(term), 0)[..., 0], ran[..., 0]) for term in (extra or {}).values()
-    ]
+    given = [name for name in Table._fields if name in response]
+    further = [frame.matched(term) for term in (extra or {}).values()]
+    fields = [frame.plain(response.variables[name]) for name in given]
 
-    observed, noise = _terms(fields, votes)
-    variance = _variances(observed, noise, further)
-    results = {"variance": variance, "share": _shares(variance)}
-    if coverage is not None:
-        ends = np.full((2, *variance.shape), np.nan)
-        order, votes = frame.by_name(), np.broadcast_to(votes, frame.values.shape)
-        for cell in np.ndindex(variance.shape[:-1]):
-            table = [np.broadcast_to(field, votes.shape)[cell][:, order] for field in (votes, *fields)]
-            known = ~np.isnan(frame.values[cell][:, order])
-            ends[:, *cell] = _share_interval(table[1:], table[0], known, variance[cell], coverage, seed)
-        results |= {"share_lower": ends[0], "share_upper": ends[1]}
-    sources = pd.Index([*SOURCES, *(extra or {})], dtype=object)
-    return frame.label({name: (("source",), values) for name, values in results.items()}, source=sources)
+    def of_block(votes: Array, *arrays: Array) -> Fields:
+        table = Table(**dict(zip(given, arrays, strict=False)))
+        return _partition(table, votes, arrays[len(given) :], frame.by_name(), coverage, seed)
+
+    votes, size = frame.common_votes(weights), prod(frame.values.shape[-2:])
+    size *= 1 if coverage is None else RESAMPLES // frame.values.shape[-2]
+    results = blockwise(of_block, frame.outer_shape, votes, *fields, *further, size=size)
+    return frame.label_alike(results, "source", source=pd.Index([*SOURCES, *(extra or {})], dtype=object))
 
 
 def model_share(
@@ -82,63 +70,58 @@ def model_share(
     return mixture.frame.label({"model_share": ((), share[..., 0])})["model_share"]
 
 
-def _mean_over(values: Array, ran: Array) -> Array:
-    """The mean over the scenarios, on the last axis, that some model ran."""
-    ran = np.broadcast_to(ran, (*ran.shape[:-1], max(ran.shape[-1], values.shape[-1])))
-    return np.asarray(np.einsum("...s,...s->...", values, ratio(ran, ran.sum(-1, keepdims=True))))
+def _partition(
+    table: Table, votes: Array, further: Sequence[Array], by_name: Array, coverage: float | None, seed: int
+) -> Fields:
+    """`votes` is (..., 1, model), and the results are (..., source)."""
+    known = ran = np.ones((1, *table.forced.shape[1:]), bool)
+    if has_nan(table.forced):
+        known, table = ~np.isnan(table.forced), fill_gaps(table)
+        ran = (votes > 0) & ~np.isnan(table.forced)
+        table, votes = Table(*(np.where(ran, field, 0) for field in table)), votes * ran.any(-2, keepdims=True)
+    votes, scenarios = _shares(votes, 0), _shares(ran.max(-1))
+    others = [np.vecdot(np.where(scenarios > 0, term[..., 0], 0), scenarios) for term in further]
 
-
-def _terms(fields: list[Array], votes: Array) -> tuple[list[Array], list[Array]]:
-    """The three plain variances, and what errors of estimation add to each on average."""
-    forced, internal, *errors = fields
-    ran = np.asarray(votes.any(-1))
-    votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
-
-    def over_models(values: Array, weights: Array) -> Array:
-        # What was only broadcast along an axis, as a variance that is the same in every year, is summed once.
-        once = values[tuple(slice(None) if stride else slice(1) for stride in values.strides[:-1])]
-        return np.asarray(np.einsum("...m,...m->...", once, weights))
-
-    # Raw moments need no copy of a gridded table.
-    centre = np.einsum("...m,...m->...", forced, votes)
-    if np.ptp(votes) == 0:
-        squares = np.einsum("...m,...m->...", forced, forced) * votes[..., 0]  # two operands are far quicker than three
-    else:
-        squares = np.einsum("...m,...m,...m->...", forced, forced, votes)
-    mean_square = _mean_over(squares, ran)
-    centre_square = _mean_over(centre**2, ran)
-    spreads = centre_square - _mean_over(centre, ran) ** 2, mean_square - centre_square
-    observed = [spread * (spread > ROUNDING * mean_square) for spread in spreads]
-    observed.append(_mean_over(over_models(internal, votes), ran))
-    noise = [np.zeros(())] * len(SOURCES)
-    if errors:
-        n_scenarios = np.maximum(np.broadcast_to(ran, centre.shape).sum(-1), 1)
-        own = np.maximum(errors[0] - sum(errors[1:]), 0)
-        noise[0] = _mean_over(over_models(own, votes**2), ran) * (1 - 1 / n_scenarios)
-        noise[1] = _mean_over(over_models(errors[0], votes * (1 - votes)), ran)
-    return observed, noise
-
-
-def _variances(observed: list[Array], noise: list[Array], further: list[Array]) -> Array:
-    """(..., source)"""
-    corrected = [np.maximum(term - error, 0) for term, error in zip(observed, noise, strict=True)]
-    return np.moveaxis(np.stack(np.broadcast_arrays(*corrected, *further)), 0, -1)
-
-
-def _shares(variance: Array) -> Array:
-    return np.asarray(variance * ratio(1, variance.sum(-1, keepdims=True)))
-
-
-def _share_interval(
-    fields: list[Array], votes: Array, known: Array, variance: Array, coverage: float, seed: int
-) -> Array:
+    observed, noise = _spreads(table, votes, scenarios), _noise(table, votes, scenarios)
+    variance = _sources(np.maximum(observed - noise, 0), others)
+    results = {"variance": variance, "share": _shares(variance)}
+    if coverage is None:
+        return results
     # A filled gap is no further evidence, so it does not count towards the number of models.
-    n_models = effective_number(votes.sum(0)) * float(ratio((known * votes).sum(), votes.sum(), 0))
-    voting = votes.any(0)
-    fields, votes = [field[:, voting] for field in fields], votes[:, voting]
-    if n_models < FEWEST_MODELS:
-        return np.full((2, len(variance)), np.nan)
-    observed, noise = _terms(fields, votes)
-    replicates, _ = _terms(fields[:2], votes * resample_counts(int(voting.sum()), seed)[:, None])
-    draws = _variances(list(map(reflect, observed, replicates)), noise, list(variance[len(SOURCES) :]))
-    return interval(_shares(draws), _shares(variance), n_models, coverage)
+    n_models = effective_number(votes) * np.vecdot(np.vecdot(known, votes), zeroed(scenarios))[..., None]
+    replicates = _spreads(table, _shares(resample(votes, by_name, seed), 0), scenarios)
+    draws = _sources(np.maximum(reflect(observed[:, None], replicates) - noise[:, None], 0), others)
+    lower, upper = interval(_shares(draws), results["share"], n_models, coverage)
+    return results | {"share_lower": lower, "share_upper": upper}
+
+
+def _expected(values: Array, votes: Array) -> Array:
+    return np.asarray(np.einsum("...m,...m->...", values, votes))
+
+
+def _spreads(table: Table, votes: Array, scenarios: Array) -> Array:
+    """(source, ...): the three plain variances, given the shares of the models and of the scenarios."""
+    centre = _expected(table.forced, votes)
+    mean_square, centre_square = (
+        _expected(_expected(table.forced**2, votes), scenarios),
+        _expected(centre**2, scenarios),
+    )
+    between = np.stack([centre_square - _expected(centre, scenarios) ** 2, mean_square - centre_square])
+    scenario, model = between * (between > ROUNDING * mean_square)
+    return np.stack([scenario, model, _expected(_expected(table.internal, votes), scenarios)])
+
+
+def _noise(table: Table, votes: Array, scenarios: Array) -> Array:
+    """(source, ...): what errors of estimation add to each of those on average."""
+    own = np.maximum(table.forced_error - table.shared_error, 0)
+    scenario = _expected(_expected(own, votes**2), scenarios * (1 - scenarios))
+    model = _expected(_expected(table.forced_error, votes * (1 - votes)), scenarios)
+    return np.stack([scenario, model, 0 * model])
+
+
+def _sources(variances: Array, others: list[Array]) -> Array:
+    return np.stack(np.broadcast_arrays(*variances, *others), axis=-1)
+
+
+def _shares(parts: Array, otherwise: float = np.nan) -> Array:
+    return np.asarray(parts * ratio(1, parts.sum(-1, keepdims=True), otherwise))

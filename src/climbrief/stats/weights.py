@@ -3,7 +3,9 @@
 import numpy as np
 import xarray as xr
 
+from climbrief.periods import Span
 from climbrief.stats._arrays import Frame, average, require
+from climbrief.stats.changes import as_changes, refuse_apart
 
 FEWEST_YEARS = 10
 # The most nats by which a model can trail the best, so that a scenario run only by poor models still has votes.
@@ -28,20 +30,22 @@ def family_weights(family: xr.DataArray, *, present: xr.DataArray | None = None)
     return present.copy(data=votes / np.maximum(votes.sum(-1, keepdims=True), 1)).rename("weight")
 
 
-def performance_weights(yearly: xr.Dataset, observed: xr.DataArray) -> xr.DataArray:
+def performance_weights(yearly: xr.Dataset, observed: xr.DataArray, *, baseline: Span | None = None) -> xr.DataArray:
     """Weights in proportion to exp(-KL(observations || model)), from `yearly_response` and `observed(year)`.
 
     The divergence is that of one year's value, averaged over the observed years: the mean of -log p_m(observed), less
     the observations' own entropy, which is the same for all models and cancels. Each year's score is taken relative to
     the median model's, so records of different lengths compare fairly. A model with fewer than ten of the years counts
-    as a median one. The weights sum to 1.
+    as a median one. The weights sum to 1. The record loses its mean over `baseline` if it has 90% of those years.
 
     >>> years = {"year": range(2000, 2020)}
     >>> yearly = xr.Dataset({"forced": (("model", "year"), [[0.0] * 20, [1.0] * 20]), "internal": 1.0}, years)
     >>> performance_weights(yearly, xr.DataArray([0.0] * 20, years)).values.round(3)
     array([0.622, 0.378])
     """
-    require(observed, "year")
+    observed = as_changes(observed, baseline)
+    usual = yearly["forced"] + xr.DataArray([-2, 2], dims="member") * yearly["internal"] ** 0.5
+    refuse_apart(usual if "scenario" in usual.dims else usual.expand_dims("scenario"), observed)
     core = ("scenario",) if "scenario" in yearly["forced"].dims else ()
     frame = Frame(observed - yearly["forced"], *core, "model", "year")
     variance = frame.matched(yearly["internal"] + yearly.get("forced_error", 0))

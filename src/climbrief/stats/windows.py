@@ -5,8 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from climbrief.periods import COMPLETE, Span, period_label
+from climbrief.baselines import enough
+from climbrief.periods import Span, period_label
 from climbrief.stats._arrays import Array, Frame, ratio, zeroed
+from climbrief.stats.blocks import blockwise
+
+
+def years_of(labelled: xr.DataArray) -> Array:
+    """The labels of `year`, which must be whole numbers, each given once."""
+    years = labelled["year"].values
+    if "year" not in labelled.coords or years.dtype.kind not in "iuf" or (years % 1 != 0).any():
+        raise ValueError("The dimension 'year' needs whole years as its labels, such as 2050.")
+    if len(np.unique(years)) < len(years):
+        raise ValueError("A year appears twice. Give one value a year.")
+    return years.astype(int)
 
 
 def as_spans(horizons: Sequence[Span]) -> Array:
@@ -27,17 +39,16 @@ def within(spans: Array, years: Array) -> Array:
     return np.asarray((years >= spans[:, :1]) & (years <= spans[:, 1:]), dtype=float)
 
 
-def complete(counts: Array, spans: Array) -> Array:
-    """Whether so many years are enough for each span, which is the last axis."""
-    return np.asarray(counts >= COMPLETE * lengths(spans) - 1e-9)
+def times(rows: Array, matrix: Array) -> Array:
+    """`rows @ matrix` as one product, which is far faster than numpy's loop over the leading axes."""
+    return np.asarray(rows.reshape(-1, rows.shape[-1]) @ matrix).reshape(*rows.shape[:-1], matrix.shape[-1])
 
 
 def means_over(values: Array, years: Array, spans: Array) -> Array:
     """`window_means` for a plain array whose last axis is the year."""
     inside = within(spans, years).T
-    rows = values.reshape(-1, len(years))
-    counts = ~np.isnan(rows) @ inside
-    return ratio(zeroed(rows) @ inside, counts * complete(counts, spans)).reshape(*values.shape[:-1], len(spans))
+    counts = times(~np.isnan(values), inside)
+    return ratio(times(zeroed(values), inside), counts * enough(counts, lengths(spans)))
 
 
 def window_means(anomaly: xr.DataArray, horizons: Sequence[Span]) -> xr.DataArray:
@@ -47,7 +58,9 @@ def window_means(anomaly: xr.DataArray, horizons: Sequence[Span]) -> xr.DataArra
     >>> window_means(series, [(2050, 2050), (2049, 2051), (2050, 2052)]).to_series().to_dict()
     {'2050': 2.0, '2049-2051': 3.0, '2050-2052': nan}
     """
-    frame = Frame(anomaly, "year")
-    means = means_over(frame.values, anomaly["year"].values, as_spans(horizons))
-    labelled = frame.label({"mean": (("horizon",), means)}, horizon=[period_label(span) for span in horizons])
+    frame, years, spans = Frame(anomaly, "year"), years_of(anomaly), as_spans(horizons)
+    means = blockwise(
+        lambda runs: {"mean": means_over(runs, years, spans)}, frame.outer_shape, frame.values, size=len(years)
+    )
+    labelled = frame.label_alike(means, "horizon", horizon=[period_label(span) for span in horizons])
     return labelled["mean"].rename(anomaly.name).transpose("horizon", ...)

@@ -12,9 +12,8 @@ from climbrief.config.emulator import Training
 from climbrief.ensemble.emulator import pooling, regression
 from climbrief.ensemble.emulator.cases import Case, rebased, unshared_years
 from climbrief.ensemble.emulator.network import Transformer, corrections, train
-from climbrief.stats.noise import Residuals, autocovariance
 from climbrief.stats.response import SHORTEST_RECORD
-from climbrief.stats.splines import Spline
+from climbrief.stats.splines import lone_autocovariance
 
 METHODS = ("transformer", "regression")
 
@@ -112,16 +111,15 @@ def fit(cases: list[Case], training: Training, progress: Callable[[str], None] =
 
 def _autocovariance(residuals: list[Case], unshared: list[Mask], models: list[str]) -> Floats:
     """Estimated as for real runs: slow change is taken out with a spline, and the power lost with it allowed for."""
-    table = {}
-    for row, (case, counted) in enumerate(zip(residuals, unshared, strict=True)):
-        runs = [(run, own) for run in case.levels if (own := counted & np.isfinite(run)).sum() >= SHORTEST_RECORD]
-        for member, (run, own) in enumerate(runs):
-            spline, series = Spline.for_counts(own * 1), np.where(own, run, 0)
-            left = (series - spline.fit(series)) * own
-            table[member * len(residuals) + row, models.index(case.model)] = Residuals(
-                left[None], own * 1, spline.directions
-            )
-    return autocovariance(table, (len(table), len(models), len(residuals[0].years)), np.ones(len(models)))
+    runs: dict[str, list[Floats]] = {model: [] for model in models}
+    for case, counted in zip(residuals, unshared, strict=True):
+        runs[case.model] += [
+            run for run in np.where(counted, case.levels, np.nan) if np.isfinite(run).sum() >= SHORTEST_RECORD
+        ]
+    table = np.full((max(1, *map(len, runs.values())), len(models), len(residuals[0].years)), np.nan)
+    for at, own in enumerate(runs.values()):
+        table[: len(own), at] = np.reshape(own, (-1, table.shape[-1]))
+    return lone_autocovariance(table)
 
 
 def _scales(cases: list[Case]) -> Scales:

@@ -1,0 +1,181 @@
+"""The door to every statistic of runs: they and the observed record are checked, and made changes from the baseline."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import prod
+
+import numpy as np
+import xarray as xr
+
+from climbrief.arrays import DIMENSIONS
+from climbrief.baselines import inside, level
+from climbrief.periods import Span, period_label
+from climbrief.stats._arrays import Array, Fields, Frame, has_nan, mean_of_known, require, zeroed
+from climbrief.stats.blocks import blockwise
+from climbrief.stats.windows import years_of
+
+# A shorter record can miss the runs by chance, so it must miss them by more than their whole range.
+YEARS_TO_JUDGE = 10
+
+
+@dataclass(frozen=True)
+class Changes:
+    """A block of locations (l), over scenario (s), model (m), member (r) and consecutive years (y)."""
+
+    runs: Array
+    """(l, s, m, r, y). Each model's members come first, in the order of their names."""
+    observed: Array
+    """(l, y)"""
+    error: Array
+    """(l, y). The standard error of `observed`."""
+    years: Array
+    given: Array
+    """(y,). Which of the years the ensemble came with."""
+    baseline: Span | None
+
+    @cached_property
+    def present(self) -> Array:
+        """Where the runs have values. Without gaps, that is the same at every location, scenario and model."""
+        return ~np.isnan(self.runs) if has_nan(self.runs) else np.ones((1, 1, 1, *self.runs.shape[-2:]), bool)
+
+    @property
+    def reference(self) -> Array:
+        """(y,): the weights of the baseline's mean."""
+        if self.baseline is None:
+            return np.zeros(len(self.years))
+        return inside(self.years, self.baseline) / (self.baseline[1] - self.baseline[0] + 1)
+
+    def __getitem__(self, locations: Array) -> "Changes":
+        if locations.all():
+            return self
+        return replace(self, runs=self.runs[locations], observed=self.observed[locations], error=self.error[locations])
+
+    def reaching(self, spans: Array) -> "Changes":
+        """With the years extended to the baseline, and to the spans that overhang them."""
+        first, last = self.years[[0, -1]]
+        ends = [first, last, *spans[(spans[:, 1] >= first) & (spans[:, 0] <= last)].ravel(), *(self.baseline or ())]
+        years = np.arange(min(ends), max(ends) + 1)
+        runs, observed, error = (_on(years, each, self.years) for each in (self.runs, self.observed, self.error))
+        return Changes(runs, observed, error, years, np.isin(years, self.years[self.given]), self.baseline)
+
+
+class Runs(Frame):
+    """An ensemble at any number of locations, with its record. Options on a dimension of their own add it."""
+
+    def __init__(
+        self,
+        anomaly: xr.DataArray,
+        baseline: Span | None,
+        observed: xr.DataArray | None = None,
+        observed_error: float | xr.DataArray = 0.0,
+    ) -> None:
+        if baseline is not None and (len(baseline) != 2 or baseline[0] > baseline[1]):
+            raise ValueError(f"The baseline is {baseline}. Give it as (first year, last year).")
+        if not anomaly.size:
+            raise ValueError(f"The ensemble is empty: its sizes are {dict(anomaly.sizes)}.")
+        if observed is not None and (more := [dim for dim in observed.dims if dim not in (*anomaly.dims, "time")]):
+            anomaly = anomaly.expand_dims({dim: observed[dim].values for dim in more})
+        super().__init__(anomaly, *DIMENSIONS)
+        self.years, self.baseline = years_of(anomaly), baseline
+        self.observed = self.error = np.full((1,) * len(self.outer) + self.years.shape, np.nan)
+        if observed is not None:
+            error = observed_error if isinstance(observed_error, xr.DataArray) else xr.DataArray(observed_error)
+            largest = zeroed(self._by_year(error.max("year") if "year" in error.dims else error))
+            self.observed, stated = self._by_year(as_changes(observed, baseline)), self._by_year(error)
+            self.error = np.where(np.isnan(stated), largest, stated) * np.ones(len(self.years))
+
+    def _by_year(self, record: xr.DataArray) -> Array:
+        for dim in record.dims:
+            if dim in DIMENSIONS[:-1]:
+                raise ValueError(f"The observations have the dimension '{dim}', which only runs can have. Select one.")
+            if dim in self.outer and not record.get_index(dim).isin(self.template.get_index(dim)).any():
+                raise ValueError(f"The observations and the runs have no '{dim}' in common. Give them the same labels.")
+        return self.matched(record)[..., 0, 0, 0, :]
+
+    def map(self, statistic: Callable[[Changes], Fields], *, record_name: str | None = "The record") -> Fields:
+        """A statistic of one block of locations, at them all. With no `record_name`, the record's level is free."""
+        values = self.plain(self.template.variable, dtype=None)
+        by_name = np.argsort(self.template["member"].values)
+        every = np.arange(self.years.min(), self.years.max() + 1)
+
+        def of_block(runs: Array, observed: Array, error: Array) -> Fields:
+            runs = self._rebased(_packed(runs, by_name).astype(float, order="C", copy=False))
+            if record_name and not np.isnan(observed).all():
+                _check_levels(runs, observed, record_name)
+            runs, observed, error = (_on(every, each, self.years) for each in (runs, observed, error))
+            return statistic(Changes(runs, observed, error, every, np.isin(every, self.years), self.baseline))
+
+        return blockwise(of_block, self.outer_shape, values, self.observed, self.error, size=prod(values.shape[-4:]))
+
+    def _rebased(self, runs: Array) -> Array:
+        _refuse_infinite(runs, "A run")
+        if self.baseline is None:
+            return runs
+        levels = level(runs, self.years, self.baseline)
+        if has_nan(levels):
+            # A run without the baseline is taken to be a change already, unless the others show that they were not.
+            weather = runs[..., inside(self.years, self.baseline)] - levels[..., None]
+            were_changes = ~(mean_of_known(levels**2, (1, 2, 3)) > mean_of_known(weather**2, (1, 2, 3, 4)))
+            levels = np.where(were_changes[:, None, None, None], zeroed(levels), levels)
+            if (lost := (np.isnan(levels) & ~np.isnan(runs).all(-1)).any((0, 1, 3))).any():
+                warnings.warn(
+                    f"Runs of {', '.join(map(str, self.template['model'].values[lost]))} are left out: they lack 90% "
+                    f"of the baseline {period_label(self.baseline)}. Join their history to them, or choose another.",
+                    stacklevel=2,
+                )
+        return np.asarray(runs - levels[..., None])
+
+
+def as_changes(record: xr.DataArray, baseline: Span | None) -> xr.DataArray:
+    """A record less its baseline mean wherever it has 90% of those years. Elsewhere it is taken to be a change."""
+    require(record, "year")
+    years, axis = years_of(record), record.dims.index("year")
+    _refuse_infinite(record.values, "The record")
+    if baseline is None:
+        return record
+    levels = zeroed(level(record.values, years, baseline, axis=axis))
+    return record.copy(data=record.values - np.expand_dims(levels, axis))
+
+
+def refuse_apart(anomaly: xr.DataArray, observed: xr.DataArray, *, name: str = "The record") -> None:
+    """Refuse a record that lies wholly above or below the runs: the offset would pass for a difference in change."""
+    Runs(anomaly, None, observed).map(lambda changes: {}, record_name=name)
+
+
+def _check_levels(runs: Array, observed: Array, name: str) -> None:
+    lowest, highest = np.fmin.reduce(runs, (1, 2, 3)), np.fmax.reduce(runs, (1, 2, 3))
+    shared = ~np.isnan(observed + lowest)
+    least, low = np.fmin.reduce(np.where(shared, [observed, lowest], np.nan), -1)
+    most, high = np.fmax.reduce(np.where(shared, [observed, highest], np.nan), -1)
+    allowed = (np.fmax.reduce(highest, -1) - np.fmin.reduce(lowest, -1)) * (shared.sum(-1) < YEARS_TO_JUDGE)
+    if (apart := np.maximum(least - high, low - most) > allowed).any():
+        at = apart.argmax()
+        raise ValueError(
+            f"{name} ({least[at]:.3g} to {most[at]:.3g}) and the runs ({low[at]:.3g} to {high[at]:.3g}) are not "
+            "changes from the same level. Give a 'baseline' that both cover."
+        )
+
+
+def _refuse_infinite(values: Array, subject: str) -> None:
+    if np.isinf(values).any():
+        raise ValueError(f"{subject} has an infinite value. Mark what is missing with NaN.")
+
+
+def _packed(runs: Array, by_name: Array) -> Array:
+    """Without the members that a model lacks: most labels are other models'."""
+    if len(by_name) == 1:
+        return runs
+    absent = np.isnan(runs).min((0, 1, -1))[:, by_name]
+    order = by_name[np.argsort(absent, kind="stable")[:, : (~absent).sum(-1).max(initial=1)]]
+    return runs[:, :, np.arange(len(order))[:, None], order]
+
+
+def _on(every: Array, values: Array, years: Array) -> Array:
+    """The values on consecutive years, so that a step along the last axis is a year."""
+    if np.array_equal(every, years):
+        return values
+    spread = np.full((*values.shape[:-1], len(every)), np.nan)
+    spread[..., years - every[0]] = values
+    return spread
