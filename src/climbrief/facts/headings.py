@@ -42,6 +42,9 @@ def season_called(name: str, among: Iterable[str] = ()) -> tuple[int, ...] | Non
     ((12, 1, 2), None, (6, 7, 8), None)
     """
     in_company = any({"win", "wt"} & set(words(other).split()) for other in among)
+    # Fall River and Spring Hill are places.
+    if re.search(r"\b(river|hill|creek|lake|park|harbou?r|valley|beach|city)\b", words(name)):
+        return None
     for word in words(name).split():
         initials = _SHORT.get(word, word) if in_company else word
         initials = next((season for season in _SEASONS if means(word, season)), initials)

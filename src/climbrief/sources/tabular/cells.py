@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from climbrief.errors import InputError, suggest
 from climbrief.sources.tabular.numbers import is_number
@@ -134,7 +135,7 @@ def _from_workbook(path: Path, sheet: str | None) -> Cells:
             pages = {}
             for page in load_workbook(stream, read_only=True, data_only=True).worksheets:
                 page.reset_dimensions()
-                pages[page.title] = _filled(path, page.iter_rows(values_only=True))
+                pages[page.title] = _filled(path, page.iter_rows())
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
         raise InputError(f"'{path.name}' is damaged, or not an xlsx workbook. Save it again as xlsx or CSV.") from None
     rows = pages[_sheet(path, pages, sheet)] if pages else {}
@@ -143,13 +144,20 @@ def _from_workbook(path: Path, sheet: str | None) -> Cells:
     return Cells({number: cells for number, cells in rows.items() if number not in marks}, comments, None)
 
 
-def _filled(path: Path, rows: Iterable[tuple[object, ...]]) -> dict[int, list[str]]:
+def _filled(path: Path, rows: Iterable[tuple[Any, ...]]) -> dict[int, list[str]]:
     filled, count = {}, 0
     for number, row in enumerate(rows, start=1):
         check_cells(path, count := count + len(row))
-        if any(cells := ["" if value is None else str(value).strip() for value in row]):
+        if any(cells := [_as_shown(cell) for cell in row]):
             filled[number] = cells
     return filled
+
+
+def _as_shown(cell: Any) -> str:
+    """A cell that shows 5% holds 0.05, which must not pass for a number of percent."""
+    if isinstance(cell.value, int | float) and re.search(r"[0#] ?%", cell.number_format):
+        return f"{100 * cell.value:.12g}%"
+    return "" if cell.value is None else " ".join(str(cell.value).split())
 
 
 def _sheet(path: Path, pages: dict[str, dict[int, list[str]]], wanted: str | None) -> str:
