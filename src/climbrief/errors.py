@@ -1,5 +1,7 @@
 """The one error that is the user's to fix."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -11,6 +13,11 @@ class InputError(Exception):
 
 class RegionError(InputError):
     """A region that cannot be had from a grid. The request is at fault, and no one file."""
+
+
+def typed(name: str) -> str:
+    """A name as it must be typed in a config, for a remedy."""
+    return name if re.fullmatch(r"\w[\w ()./+-]*", name) else json.dumps(name, ensure_ascii=False)
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

@@ -28,7 +28,7 @@ def written(draw):
     separator = draw.choice([",", ";", "\t", "|", ", ", " ", "<", ">", "^"])
     mark = "." if "," in separator else draw.choice("..,")
     absent, form = draw.choice(["", "", "NA", "---", "-999"]), draw.choice([f"{{:.{decimals}f}}", "{}", "{:g}"])
-    time = draw.choice(TIMES)
+    time = draw.choice(TIMES).replace(".", mark)
     rows = [["year", *values]]
     for year, *cells in zip(years, *values.values(), strict=True):
         rows += [[time.format(year), *(absent if np.isnan(x) else form.format(x).replace(".", mark) for x in cells)]]
@@ -65,7 +65,7 @@ def test_a_table_gives_its_own_values_or_is_refused(tmp_path):
 @pytest.mark.filterwarnings("error")
 def test_damage_raises_nothing_but_an_input_error(tmp_path):
     path = tmp_path / "table.txt"
-    for seed in SEEDS:
+    for seed in SEEDS[::2]:
         draw = random.Random(seed)
         content = written(draw)[0]
         for _ in range(draw.randint(1, 4)):

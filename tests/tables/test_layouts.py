@@ -174,18 +174,18 @@ def test_codes_that_fit_states_and_divisions_need_the_files_name(record):
 
 def test_psmsl_flags(record):
     flags = {2003: "001", 2005: "010", 2007: "011", 2011: "1"}
-    annual = text(f" {y}; {400 * level(y):.0f};{'NY'[y == 2010]};{flags.get(y, '000')}" for y in YEARS)
+    annual = text(f" {y}; {7000 + 40 * level(y):.0f};{'NY'[y == 2010]};{flags.get(y, '000')}" for y in YEARS)
     sound = [year for year in YEARS if year not in (2003, 2007, 2011)]
-    assert_levels(record(annual, of="sea_level"), sound[:-1], scale=0.4, offset=0)
+    assert_levels(record(annual, of="sea_level"), sound[:-1], scale=0.04, offset=7)
     for last_year in (2010, 2011):
         assert record(annual, of="sea_level", last_year=last_year).years[-1] == (2010 if last_year == 2010 else 2009)
     monthly = text(
-        f"  {y + (m - 0.5) / 12:.4f}; {400 * level(y):.0f}; 0;{flags.get(y, '000') if m == 5 else '000'}"
+        f"  {y + (m - 0.5) / 12:.4f}; {7000 + 40 * level(y):.0f}; 0;{flags.get(y, '000') if m == 5 else '000'}"
         for y in YEARS
         for m in ANNUAL
     )
     found = record(monthly, of="sea_level")
-    assert_levels(found, sound, scale=0.4, offset=0)
+    assert_levels(found, sound, scale=0.04, offset=7)
     assert "left out 2003-05, 2007-05, 2011-05, because the provider flags it as suspect" in found.remarks
 
 
@@ -318,14 +318,22 @@ PLAIN = text("year,value", ROWS)
 FOLLOWED = [
     ("Write NA in each blank cell", text("year a value", "1999 1", ROWS).replace(",", " 1 "), ("1999 1", "1999 1 NA")),
     ("end that line with a line break", PLAIN + "2012,13", ("2012,13", "2012,13\n")),
-    ("put text with spaces or commas in quotes", PLAIN.replace("value", "value,note") + "2012,13,a,b\n", ("a,b", '"a,b"')),
+    (
+        "put text with spaces or commas in quotes",
+        PLAIN.replace("value", "value,note") + "2012,13,a,b\n",
+        ("a,b", '"a,b"'),
+    ),
     ("Give each column a heading", PLAIN + "2012,13,a\n", ("value", "value,note")),
     ("list it under 'missing'", PLAIN + "2012,gap\n", {"missing": "gap"}),
     ("Write it as 2000,", PLAIN.replace("2003", "2OO3"), ("2OO3", "2003")),
     ("name it with 'time'", PLAIN.replace("year,value\n", "when,value\n1500,NA\n"), {"time": "when"}),
     ("Rename one in the file", REMEDIED["twice"], ("value,value", "value,other")),
-    ("Set 'decimal' to ','", text("year\tvalue", (f"{y}\t{level(y):.3f}" for y in YEARS)).replace(".", ","), {"decimal": ","}),
-]  # fmt: skip
+    (
+        "Set 'decimal' to ','",
+        text("year\tvalue", (f"{y}\t{level(y):.3f}" for y in YEARS)).replace(".", ","),
+        {"decimal": ","},
+    ),
+]
 
 
 @pytest.mark.parametrize(("remedy", "content", "change"), FOLLOWED, ids=[case[0] for case in FOLLOWED])

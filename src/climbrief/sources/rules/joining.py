@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from climbrief.errors import InputError, listed
+from climbrief.errors import InputError, listed, typed
 from climbrief.facts.variables import variable
 from climbrief.periods import COMPLETE, month_label, spans
 from climbrief.sources.rules.values import spacing
@@ -73,7 +73,8 @@ def _each_step_once(series: Series, pieces: list[Series]) -> Series:
 
 
 def choose_one(labels: dict[str, str]) -> str:
-    return f"choose one, as in 'select: {{{', '.join(f'{name}: {label}' for name, label in labels.items())}}}'."
+    pairs = ", ".join(f"{typed(name)}: {typed(label)}" for name, label in labels.items())
+    return f"choose one, as in 'select: {{{pairs}}}'."
 
 
 def _as_months(series: Series) -> Series:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.config.series import ROLES, Layout, Observations
-from climbrief.errors import InputError, concerning
+from climbrief.errors import InputError, concerning, typed
 from climbrief.facts import units
 from climbrief.facts.headings import BRACKETED, bare, means, season_called
 from climbrief.facts.variables import variable_called
@@ -22,7 +22,7 @@ from climbrief.sources.series import Series
 from climbrief.sources.tabular.clock import find_clock, is_year, row_moments
 from climbrief.sources.tabular.dates import MONTHS, moment, to_moment
 from climbrief.sources.tabular.holders import selected
-from climbrief.sources.tabular.table import Table, as_setting, read
+from climbrief.sources.tabular.table import Table, read
 
 VALUE = "value"
 _MONTH_COLUMN = re.compile(rf"(?P<stem>.*?) ?(?:(?<![a-z])(?P<name>{'|'.join(MONTHS)})|(?<!\d)(?P<number>\d\d?))")
@@ -164,7 +164,7 @@ def _check_unnamed(table: Table, year: str, numeric: list[str], *, chosen: bool)
     names |= zip(values, guess, strict=False)
     raise InputError(
         f"'{table.name}' has no header, and several columns of numbers. Say what each holds, in order, "
-        f"as in 'headings: {as_setting(names.get(column, column) for column in table.columns)}'."
+        f"as in 'headings: [{', '.join(typed(names.get(column, column)) for column in table.columns)}]'."
     )
 
 

@@ -61,7 +61,7 @@ def _is_cut(cells: Cells, body: dict[int, list[str]]) -> bool:
     cell, above = last[at], [row[at] for row in earlier]
     if is_number(cell) and (numbers := list(filter(is_number, above))):
         return _digits(cell) < min(map(_digits, numbers))
-    return cell not in above and above[0].startswith(cell) and not is_number(above[0])
+    return cell not in above and above[0].startswith(cell) and any(last[at - 1 :])
 
 
 def _digits(number: str) -> tuple[bool, int]:

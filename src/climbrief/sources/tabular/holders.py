@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.config.series import Layout
-from climbrief.errors import InputError, listed, suggest
+from climbrief.errors import InputError, listed, suggest, typed
 from climbrief.facts.headings import means, named
 from climbrief.facts.providers import Provider
 from climbrief.facts.scenarios import canonical
@@ -107,5 +107,5 @@ def choose(holder: Holder, chosen: str | None, variable: str) -> str:
         return found_all[0]
     raise InputError(
         f"'{holder.name}' has several sets of values: {listed(found_all)}. "
-        f"Choose one, as in '{holder.setting}: {found_all[0]}'."
+        f"Choose one, as in '{holder.setting}: {typed(found_all[0])}'."
     )

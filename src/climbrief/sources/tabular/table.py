@@ -1,6 +1,5 @@
 """Rows of cells to a table: its header and body found among titles, comments and footnotes."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -13,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from climbrief.errors import InputError, suggest
+from climbrief.errors import InputError, suggest, typed
 from climbrief.facts.headings import named
 from climbrief.facts.providers import UNKNOWN, Provider, recognise
 from climbrief.files import StrPath
@@ -69,7 +68,7 @@ class Table:
             )
             raise InputError(
                 f"'{self.name}' has two columns called '{column}', which differ. "
-                f"Rename one in the file, or beside it, as in 'headings: {as_setting(apart)}'."
+                f"Rename one in the file, or beside it, as in 'headings: [{', '.join(map(typed, apart))}]'."
             )
         return self.cells[column].to_numpy()
 
@@ -151,12 +150,6 @@ def read(
     return Table(
         file.name, frame, parts.preamble, provider, cells.separator, decimal, missing, list(grid.columns), twice, flags
     )
-
-
-def as_setting(names: Iterable[str]) -> str:
-    """Headings as they are typed in a config."""
-    typed = (name if re.fullmatch(r"[A-Za-z][\w ()]*", name) else json.dumps(name) for name in names)
-    return f"[{', '.join(typed)}]"
 
 
 def _as_published(provider: Provider, parts: Parts) -> tuple[Provider, Parts]:
