@@ -7,6 +7,7 @@ from climbrief.workflow.supervision import supervise
 min_version("9.27")
 
 
+# On a cluster, the rules of a `group` wait in the queue once for each study, not once each.
 include: "workflow/rules/common.smk"
 include: "workflow/rules/downloads.smk"
 include: "workflow/rules/synthetic.smk"

@@ -34,6 +34,8 @@ rule analyse:
         results="results/{study}/results.nc",
     log:
         f"{LOGS}/{{study}}/analyse.log",
+    group:
+        "report"
     params:
         settings=settings(Statistics),
         is_global=lambda wildcards: STUDIES[wildcards.study].is_global,
@@ -57,6 +59,8 @@ rule provenance:
         "results/{study}/provenance.json",
     log:
         f"{LOGS}/{{study}}/provenance.log",
+    group:
+        "report"
     params:
         record=provenance_record,
     script:

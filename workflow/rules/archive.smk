@@ -65,6 +65,8 @@ rule read_synthetic:
         f"{WORK}/{{study}}/synthetic-readings/{{feed}}.reading",
     log:
         f"{LOGS}/{{study}}/read_synthetic-{{feed}}.log",
+    group:
+        "ensemble"
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: 1000 * attempt,

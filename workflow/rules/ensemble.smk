@@ -20,6 +20,8 @@ rule assemble:
         ledger=f"{WORK}/{{study}}/ledger.json",
     log:
         f"{LOGS}/{{study}}/assemble.log",
+    group:
+        "ensemble"
     params:
         settings=settings(Assembly),
         source=source_facts,

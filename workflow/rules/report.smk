@@ -56,6 +56,8 @@ rule findings:
         ),
     log:
         f"{LOGS}/{{study}}/findings.log",
+    group:
+        "report"
     params:
         question=lambda wildcards: part(Question.of(wildcards.study, STUDIES[wildcards.study]), Question),
         display_units=lambda wildcards: STUDIES[wildcards.study].display_units,
@@ -75,6 +77,8 @@ rule brief:
         reported("summary.json", "summary", "Findings"),
     log:
         f"{LOGS}/{{study}}/brief.log",
+    group:
+        "report"
     params:
         presentation=settings(Presentation),
     script:

@@ -14,6 +14,8 @@ rule read_series:
         f"{WORK}/{{study}}/{{feed}}.reading",
     log:
         f"{LOGS}/{{study}}/read_series_{{feed}}.log",
+    group:
+        "ensemble"
     params:
         source=lambda wildcards: part(series_source(wildcards), SeriesSource),
         variable=lambda wildcards: FEEDS[wildcards.study][wildcards.feed].variable,

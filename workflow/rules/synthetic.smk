@@ -13,6 +13,8 @@ rule synthesise:
         truth=f"{WORK}/{{study}}/synthetic/truth.nc",
     log:
         f"{LOGS}/{{study}}/synthesise.log",
+    group:
+        "ensemble"
     params:
         settings=settings(Recipe),
     script:

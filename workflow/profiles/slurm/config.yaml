@@ -13,14 +13,3 @@ slurm-init-seconds-before-status-checks: 10
 default-resources:
   mem_mb: attempt * (1000 + 50 * input.size_mb)
   runtime: attempt * (10 + input.size_mb // 10)
-
-# A study's short jobs wait in the queue once, not once each.
-groups:
-  - read_series=ensemble
-  - read_synthetic=ensemble
-  - synthesise=ensemble
-  - assemble=ensemble
-  - analyse=report
-  - provenance=report
-  - findings=report
-  - brief=report
