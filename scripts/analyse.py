@@ -1,7 +1,7 @@
 from climbrief.analysis import study_results
 from climbrief.analysis.evidence import load_evidence
 from climbrief.config.study import Statistics
-from climbrief.jobs import explained
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     settings = Statistics.model_validate(snakemake.params.settings)

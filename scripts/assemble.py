@@ -1,7 +1,7 @@
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import write_ensemble
-from climbrief.jobs import explained
 from climbrief.sources.series import load
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     settings = Assembly.model_validate(snakemake.params.settings)

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from climbrief.config.brief import Presentation
-from climbrief.jobs import explained
 from climbrief.report.findings.audit import Credits
 from climbrief.report.findings.summary import Findings, Summary
 from climbrief.report.publishing import write_briefs
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     chosen = Presentation.model_validate(snakemake.params.presentation)

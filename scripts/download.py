@@ -1,5 +1,5 @@
-from climbrief.jobs import explained
 from climbrief.sources.downloads import fetch
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     fetch(snakemake.params.url, snakemake.wildcards.sha256, snakemake.output[0])

@@ -1,6 +1,6 @@
 from climbrief.ensemble.emulator.emulation import Request, write_emulated
 from climbrief.ensemble.emulator.gathering import read_drivers
-from climbrief.jobs import explained
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     write_emulated(

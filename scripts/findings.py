@@ -1,9 +1,9 @@
-from climbrief.files import write_text
-from climbrief.jobs import explained
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.findings.subject import Question
 from climbrief.report.findings.summary import Findings
 from climbrief.results.study import Results
+from climbrief.storage.files import write_text
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     results = Results.load(snakemake.input.results)

@@ -1,7 +1,7 @@
 from climbrief.config.series import SeriesSource
-from climbrief.jobs import explained
 from climbrief.sources.regional import read_series
 from climbrief.sources.series import save
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     source = SeriesSource.model_validate(snakemake.params.source)

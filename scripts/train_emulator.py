@@ -1,7 +1,7 @@
 from climbrief.config.emulator import Training
 from climbrief.ensemble.emulator.gathering import read_drivers
 from climbrief.ensemble.emulator.training import write_weights
-from climbrief.jobs import explained
+from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
     write_weights(

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+FAULT_PREFIX = "climbrief: "
+
 
 class InputError(Exception):
     """A fault in a config or an input file. Its message names the file or setting, the cause and the remedy."""

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from climbrief.files import StrPath, atomic
+from climbrief.storage.files import StrPath, atomic
 
 # Names stay names, even when a model is called "1" or "NA".
 _TEXT_COLUMNS = (

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from archive.plain import field, pair, save
 
-from climbrief.check import check
+from climbrief.cli.check import check
 from climbrief.errors import InputError
 
 

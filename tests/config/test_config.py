@@ -7,7 +7,7 @@ from climbrief.config.reference import reference
 from climbrief.config.study import Assembly, Statistics
 from climbrief.errors import InputError
 from climbrief.layout import PIPELINE
-from climbrief.plan import files_of, make_plan, part
+from climbrief.workflow.plan import files_of, make_plan, part
 
 LEAST = {"variable": "tas", "source": {"series": "runs.csv"}, "horizons": [2050]}
 

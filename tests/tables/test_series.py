@@ -7,10 +7,10 @@ import xarray as xr
 
 from climbrief.config.series import SeriesSource
 from climbrief.errors import InputError
-from climbrief.files import sha256
 from climbrief.sources.regional import read_series
 from climbrief.sources.rules.years import check_sizes, to_years
 from climbrief.sources.series import inputs_of
+from climbrief.storage.files import sha256
 
 YEARS = np.arange(1990, 2030)
 MODELS = ["Aster", "Birch-1.5", "Cedar", "model_F", "Elm"]

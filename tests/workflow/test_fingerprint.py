@@ -1,6 +1,6 @@
 import pytest
 
-from climbrief import fingerprint as module
+from climbrief.workflow import fingerprint as module
 
 FILES = {
     "script.py": "from climbrief.facts.used import f",

@@ -118,7 +118,7 @@ def edit_a_comment(project):
 
 def edit_docstrings(project):
     project.edit("src/climbrief/sources/archive/ingest.py", '."""', ', edited."""')
-    project.edit("scripts/read_model.py", "from climbrief.jobs", '"""Edited."""\nfrom climbrief.jobs')
+    project.edit("scripts/read_model.py", "from climbrief.workflow.jobs", '"""Edited."""\nfrom climbrief.workflow.jobs')
 
 
 def edit_observations_keeping_size_and_time(project):

@@ -14,7 +14,7 @@ import yaml
 from archive.cmip import write
 
 from climbrief.layout import PIPELINE, SNAKEFILE
-from climbrief.workflow.receipts import publish, withdraw
+from climbrief.storage.receipts import publish, withdraw
 
 STUDY = {"variable": "tas", "source": {"series": "runs.csv", "units": "K"}, "horizons": [2050], "thresholds": [1]}
 ENSEMBLE = "results/a/ensemble.nc"
@@ -113,7 +113,7 @@ def test_results_with_no_receipts_are_put_away_and_made_again(copy, snakemake):
     assert abs(xr.load_dataset(copy / ENSEMBLE).anomaly.sel(year=slice(1991, 2000)).mean()) < 1e-5
     left = {file.name for file in (copy / "results/a").rglob("*.*")}
     assert left - {".snakemake_timestamp"} == {"ensemble.nc", "map.png"}
-    assert [file.read_text() for file in copy.glob("results/.work/earlier/*/results/a/brief.md")] == ["edited"]
+    assert [file.read_text() for file in copy.glob("results/.work/.earlier/*/results/a/brief.md")] == ["edited"]
 
 
 def test_a_job_that_outlives_its_run_publishes_nothing(tmp_path, snakemake):

@@ -1,9 +1,9 @@
 # The ensemble and the observations to the tables, and the record of what went in.
 
 from climbrief.config.study import Statistics
-from climbrief.provenance import without_folders
 from climbrief.results.notes import SENTENCES
 from climbrief.results.schema import EXPORTED
+from climbrief.workflow.provenance import without_folders
 
 
 def ledgers(wildcards):

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 
 from climbrief.config.archive import ArchiveSource
-from climbrief.plan import DOWNLOADS
 from climbrief.sources.archive.passes import digest_file, plan_passes, request_of, save_plan, saved_plan
+from climbrief.storage.folders import DOWNLOADS
 
 # A job on a cluster reads the Snakefile again, and must not list the archive again.
 if workflow.is_main_process:

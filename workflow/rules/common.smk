@@ -6,12 +6,11 @@ from pathlib import Path
 
 from climbrief.config.loading import as_typed, read
 from climbrief.config.series import SeriesSource
-from climbrief.errors import InputError
-from climbrief.files import WORK
-from climbrief.jobs import FAULT_PREFIX, LOGS
+from climbrief.errors import FAULT_PREFIX, InputError
 from climbrief.layout import CONFIG, PIPELINE
-from climbrief.plan import files_of, make_plan, part
-from climbrief.provenance import publication_date
+from climbrief.storage.folders import LOGS, WORK
+from climbrief.workflow.plan import files_of, make_plan, part
+from climbrief.workflow.provenance import publication_date
 
 # Cluster file systems often refuse HDF5's locks. No job needs them, since each file is written under another name.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")

@@ -1,6 +1,6 @@
 # Files that the config names by URL and checksum.
 
-from climbrief.plan import DOWNLOADS
+from climbrief.storage.folders import DOWNLOADS
 
 
 rule download:

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from climbrief.ensemble.dataset import Ensemble, Product
 from climbrief.facts.variables import GLOBAL_ONLY
-from climbrief.files import StrPath
 from climbrief.notes import Note
 from climbrief.results.notes import RunEntry, StudyNote
+from climbrief.storage.files import StrPath
 from climbrief.tables import read_table
 
 

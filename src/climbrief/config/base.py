@@ -79,7 +79,7 @@ class Remote(Settings):
     """Its checksum."""
 
 
-# The workflow checks that every `Path` in a study exists and tracks it. Jobs get paths only: see `climbrief.plan`.
+# The workflow checks that every `Path` in a study exists and tracks it. Jobs get paths only: see `workflow.plan`.
 File = Annotated[
     Annotated[Path, AfterValidator(Path.expanduser), Tag("<path>")] | Annotated[Remote, Tag("<url>")],
     Discriminator(lambda value: "<url>" if isinstance(value, dict | Remote) else "<path>"),

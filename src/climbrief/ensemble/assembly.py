@@ -15,10 +15,10 @@ from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.facts.variables import variable
-from climbrief.files import StrPath, write_json
 from climbrief.periods import Span, period_label, spans
 from climbrief.sources.rules.years import check_sizes
 from climbrief.sources.series import Series, inputs_of
+from climbrief.storage.files import StrPath, write_json
 
 
 def assemble(

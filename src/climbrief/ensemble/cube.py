@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from climbrief.arrays import DIMENSIONS, FORMAT_VERSION
 from climbrief.facts.scenarios import in_order
-from climbrief.files import StrPath, atomic
 from climbrief.sources.series import Series
+from climbrief.storage.files import StrPath, atomic
 
 _LONG_NAMES = {"scenario": "emissions scenario", "model": "climate model", "member": "ensemble member", "year": "year"}
 

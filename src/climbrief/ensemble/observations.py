@@ -13,11 +13,11 @@ from climbrief.config.study import Measurement
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
-from climbrief.files import StrPath, write_json
 from climbrief.periods import period_label
 from climbrief.sources.observations import read_record
 from climbrief.sources.series import Series, inputs_of
 from climbrief.stats.blending import OFFSET_YEARS, blend
+from climbrief.storage.files import StrPath, write_json
 from climbrief.tables import write_table
 
 

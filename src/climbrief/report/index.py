@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import takewhile
 from pathlib import Path
 
-from climbrief.files import StrPath, write_text
 from climbrief.report.document import Node, parse
 from climbrief.report.formats.html import render_page
+from climbrief.storage.files import StrPath, write_text
 
 
 def write_index(files: Iterable[StrPath], target: StrPath) -> None:

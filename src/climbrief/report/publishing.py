@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from climbrief.config.brief import Presentation
-from climbrief.files import StrPath, atomic
 from climbrief.report.document import Picture
 from climbrief.report.drafting import draft
 from climbrief.report.findings.summary import Summary
@@ -13,6 +12,7 @@ from climbrief.report.formats.docx import to_docx
 from climbrief.report.formats.html import to_html
 from climbrief.report.formats.markdown import to_markdown
 from climbrief.report.formats.pdf import to_pdf
+from climbrief.storage.files import StrPath, atomic
 
 
 def write_briefs(summary: Summary, figures: StrPath, chosen: Presentation, targets: Iterable[StrPath]) -> None:

@@ -9,10 +9,10 @@ import xarray as xr
 from pydantic import ConfigDict, TypeAdapter
 
 from climbrief.facts.quantities import Quantity
-from climbrief.files import StrPath, atomic
 from climbrief.periods import Period
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.results.schema import ROW_ORDER, TABLES
+from climbrief.storage.files import StrPath, atomic
 from climbrief.tables import write_table
 
 _ATTRIBUTES = {"title": "Results of a climbrief study", "climbrief_format": 1}

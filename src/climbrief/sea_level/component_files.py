@@ -19,13 +19,13 @@ from climbrief.facts.components import ADDED, REFERENCE, component
 from climbrief.facts.headings import BRACKETED, bare, means
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.units import conversion, known
-from climbrief.files import StrPath, sha256, write_json
 from climbrief.periods import period_label
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.component_checks import EVERY_SCENARIO, KEYS, checked
 from climbrief.sources.series import InputFile
 from climbrief.sources.tabular.cells import is_workbook
 from climbrief.sources.tabular.table import Table, read
+from climbrief.storage.files import StrPath, sha256, write_json
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import requests
 
 from climbrief.errors import InputError
-from climbrief.files import StrPath, atomic, sha256
+from climbrief.storage.files import StrPath, atomic, sha256
 
 SILENT_SECONDS = 60
 MOST_SECONDS = 3600

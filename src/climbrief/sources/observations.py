@@ -10,13 +10,13 @@ from climbrief.config.archive import Region, region_settings
 from climbrief.config.base import local
 from climbrief.config.series import Observations
 from climbrief.errors import InputError, concerning, listed
-from climbrief.files import sha256
 from climbrief.patterns import matches
 from climbrief.sources.rules.joining import choose_one, join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.rules.years import check_sizes, to_years
 from climbrief.sources.series import InputFile, Series, chained
 from climbrief.sources.tabular.holders import Holder, check_selection, choose, open_holder
+from climbrief.storage.files import sha256
 
 
 def read_record(

@@ -16,13 +16,13 @@ from climbrief.facts.headings import BRACKETED, means, named
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS, canonical
 from climbrief.facts.units import known
 from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.files import sha256
 from climbrief.patterns import label_key, labels_in, matches
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import InputFile, Series, inputs_of
 from climbrief.sources.tabular.holders import Holder, check_selection, choose, open_holder
 from climbrief.sources.tabular.summaries import without_summaries
+from climbrief.storage.files import sha256
 
 SOLE_MEMBER = "r1"
 _ATTRIBUTES = {

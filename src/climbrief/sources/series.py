@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.files import StrPath, atomic
 from climbrief.notes import Note
 from climbrief.periods import WHOLE_YEAR, Span, month_label, spans
+from climbrief.storage.files import StrPath, atomic
 
 Frequency = Literal["day", "month", "year"]
 Steps = NDArray[np.int64]

@@ -1,1 +1,1 @@
-"""What the Snakefile and its jobs need, so that results are never stale, mixed or lost."""
+"""What the Snakefile and its jobs need: files located, changes seen, faults reported, inputs recorded."""

@@ -18,17 +18,15 @@ from snakemake.dag import DAG
 from snakemake.io import _IOFile
 from snakemake.jobs import Job
 
-from climbrief.errors import InputError
-from climbrief.files import WORK
-from climbrief.fingerprint import fingerprint
-from climbrief.jobs import FAULT_PREFIX, STAGES, faults_since, staged
-from climbrief.plan import DOWNLOADS
-from climbrief.provenance import PACKAGES, READING_PACKAGES, versions
-from climbrief.workflow.receipts import RECEIPTS, is_stale, publish, recipe, withdraw
-from climbrief.workflow.turns import TOKEN, take_turn, turn
+from climbrief.errors import FAULT_PREFIX, InputError
+from climbrief.storage.folders import DOWNLOADS, EARLIER, RECEIPTS, STAGES, WORK
+from climbrief.storage.receipts import is_stale, publish, recipe, withdraw
+from climbrief.storage.turns import TOKEN, take_turn, turn
+from climbrief.workflow.fingerprint import fingerprint
+from climbrief.workflow.jobs import faults_since, staged
+from climbrief.workflow.provenance import PACKAGES, READING_PACKAGES, versions
 
 _INDEX = Path("results/index.html")
-_EARLIER = WORK / "earlier"
 
 
 def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Sequence[str]]) -> None:
@@ -136,7 +134,7 @@ def _clear_unreceipted(study: str, outputs: Sequence[Any]) -> None:
     described = folder / "figures/figures.json"
     figures = json.loads(described.read_bytes()) if described.exists() else []
     drawn = [described.with_name(name + suffix) for name in figures for suffix in (".svg", ".png", ".csv")]
-    earlier = _EARLIER / time.strftime("%Y-%m-%d-%H%M%S")
+    earlier = EARLIER / time.strftime("%Y-%m-%d-%H%M%S")
     withdraw(_INDEX)
     for file in filter(Path.is_file, [_INDEX, *reversed(named), *drawn, described]):
         if not file.is_relative_to(WORK):

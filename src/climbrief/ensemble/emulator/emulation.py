@@ -18,9 +18,9 @@ from climbrief.ensemble.emulator.weights import Trained, load
 from climbrief.ensemble.screening import by_choice
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import in_order
-from climbrief.files import StrPath, atomic, write_json
 from climbrief.periods import Span
 from climbrief.sources.series import InputFile, Series
+from climbrief.storage.files import StrPath, atomic, write_json
 from climbrief.tables import write_table
 
 

@@ -14,8 +14,8 @@ from climbrief.ensemble.emulator.skill import trials
 from climbrief.ensemble.emulator.weights import Trained, save
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
-from climbrief.files import StrPath
 from climbrief.periods import Span
+from climbrief.storage.files import StrPath
 
 
 def write_weights(

@@ -13,7 +13,7 @@ from climbrief.ensemble.emulator.fitting import Fit, Scales
 from climbrief.ensemble.emulator.network import Transformer
 from climbrief.ensemble.emulator.skill import Trial
 from climbrief.errors import InputError
-from climbrief.files import StrPath, atomic
+from climbrief.storage.files import StrPath, atomic
 
 FORMAT_VERSION = 1
 _FORMAT = "climbrief_emulator_format"

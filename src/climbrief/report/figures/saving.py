@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
 
-from climbrief.files import atomic, write_text
+from climbrief.storage.files import atomic, write_text
 
 _DPI = 220
 _SVG, _HREF = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}href"

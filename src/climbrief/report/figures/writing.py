@@ -5,13 +5,13 @@ from pathlib import Path
 
 import matplotlib
 
-from climbrief.files import StrPath, write_json
 from climbrief.report.figures import contributions, coverage, distributions, fan, hindcast, sources, thresholds
 from climbrief.report.figures.plotter import Chart, Plotter
 from climbrief.report.figures.saving import save_png, save_svg
 from climbrief.report.findings.summary import Findings
 from climbrief.report.wording import Wording
 from climbrief.results.study import Results
+from climbrief.storage.files import StrPath, write_json
 from climbrief.tables import write_table
 
 _FIGURES = (fan, sources, distributions, thresholds, coverage, hindcast, contributions)

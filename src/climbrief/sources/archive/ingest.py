@@ -9,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from climbrief.errors import InputError, RegionError
-from climbrief.files import StrPath
 from climbrief.sources.archive.choice import (
     Copy,
 )
@@ -26,6 +25,7 @@ from climbrief.sources.archive.weights import Geography
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import InputFile, Series, save
+from climbrief.storage.files import StrPath
 
 _SECONDS_BETWEEN_REPORTS = 15
 PASSED_OVER = "not among the study's models and members"

@@ -15,7 +15,6 @@ from typing import NamedTuple, TypedDict
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS
 from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.files import WORK
 from climbrief.patterns import labels_in, spelling_key
 from climbrief.sources.archive.names import (
     EXPERIMENTS,
@@ -27,6 +26,7 @@ from climbrief.sources.archive.names import (
     version_in,
     version_of_file,
 )
+from climbrief.storage.folders import WORK
 
 UNIDENTIFIED = "unidentified"
 NAMELESS = "cannot be read, or neither its name nor its attributes give its model and experiment"

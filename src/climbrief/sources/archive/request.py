@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
-from climbrief.files import WORK
+from climbrief.storage.folders import WORK
 
 # Study names cannot start with a dot, so this never collides with one.
 FOLDER = WORK / ".archives"

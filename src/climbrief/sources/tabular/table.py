@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from climbrief.errors import InputError, suggest, typed
 from climbrief.facts.headings import named
 from climbrief.facts.providers import UNKNOWN, Provider, recognise
-from climbrief.files import StrPath
 from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.tabular.cells import SAMPLE, Cells, read_cells
 from climbrief.sources.tabular.dates import DateError, to_moments
 from climbrief.sources.tabular.grid import to_grid, unpacked, with_headings, with_repeats_apart
 from climbrief.sources.tabular.header import Parts, divide, width_of
 from climbrief.sources.tabular.numbers import decimal_mark, is_missing, to_number
+from climbrief.storage.files import StrPath
 
 _NUMERIC = re.compile(r"\W{0,2}\d")
 

@@ -8,14 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from climbrief.errors import InputError
-from climbrief.files import LINKS, WORK, StrPath
-from climbrief.workflow.receipts import publish, recipe
-from climbrief.workflow.turns import turn
+from climbrief.errors import FAULT_PREFIX, InputError
+from climbrief.storage.files import StrPath
+from climbrief.storage.folders import LINKS, LOGS, STAGES
+from climbrief.storage.receipts import publish, recipe
+from climbrief.storage.turns import turn
 
-FAULT_PREFIX = "climbrief: "
-LOGS = WORK / "logs"
-STAGES = WORK / ".stages"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

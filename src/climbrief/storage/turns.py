@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from climbrief.errors import InputError
-from climbrief.files import WORK, write_json
+from climbrief.storage.files import write_json
+from climbrief.storage.folders import WORK
 
 TOKEN = "CLIMBRIEF_RUN"
 """The environment variable in which a job has its run's token."""
@@ -17,7 +18,7 @@ _LATEST = WORK / "run.json"
 def take_turn(software: Mapping[str, str]) -> None:
     """Keep other runs out while this process lives, and disown the jobs of earlier ones. `software` is by rule."""
     try:
-        _lock("lock", fcntl.LOCK_NB)
+        _lock(".lock", fcntl.LOCK_NB)
     except BlockingIOError:
         raise InputError("another run is writing results/ in this folder. Wait for it, or stop it.") from None
     os.environ[TOKEN] = os.urandom(8).hex()
@@ -28,7 +29,7 @@ def take_turn(software: Mapping[str, str]) -> None:
 @contextmanager
 def turn() -> Iterator[dict[str, str]]:
     """The `software` of this process's run, or nothing if a later run has begun. None can begin during the block."""
-    descriptor = _lock("turn")
+    descriptor = _lock(".turn")
     try:
         latest = json.loads(_LATEST.read_bytes()) if _LATEST.exists() else {}
         yield latest.get(os.environ.get(TOKEN), {})

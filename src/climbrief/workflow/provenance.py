@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from climbrief.errors import InputError
-from climbrief.files import StrPath, write_json
+from climbrief.storage.files import StrPath, write_json
 
 READING_PACKAGES = ("numpy", "scipy", "xarray", "pandas", "netCDF4", "h5py", "cftime", "shapely", "openpyxl")
 _EMULATOR_PACKAGES = ("jax", "equinox", "optax")

@@ -5,8 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from climbrief.errors import InputError
-from climbrief.jobs import FAULT_PREFIX
+from climbrief.errors import FAULT_PREFIX, InputError
 from climbrief.layout import CONFIG, PIPELINE, SNAKEFILE
 
 
@@ -20,7 +19,7 @@ def main() -> None:
             case "init":
                 _init(arguments.path)
             case "check":
-                from climbrief.check import check
+                from climbrief.cli.check import check
 
                 check(arguments.configfile or arguments.path)
             case "run":
@@ -52,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _init(path: Path) -> None:
-    from climbrief.files import write_text
+    from climbrief.storage.files import write_text
 
     if path.exists():
         raise InputError(f"'{path}' exists already. Move it away, or name another file.")

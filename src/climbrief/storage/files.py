@@ -8,10 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-# Study names cannot start with a dot, so this never collides with one.
-WORK = Path("results/.work")
-LINKS = WORK / ".links"
-
 StrPath = str | os.PathLike[str]
 
 

@@ -19,10 +19,11 @@ from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.periods import period_label
-from climbrief.plan import DOWNLOADS, Plan, files_of, make_plan
 from climbrief.sources.archive.survey import Survey, survey
 from climbrief.sources.downloads import fetch
 from climbrief.sources.regional import read_series
+from climbrief.storage.folders import DOWNLOADS
+from climbrief.workflow.plan import Plan, files_of, make_plan
 
 
 def check(path: Path) -> None:

@@ -15,9 +15,7 @@ from pydantic import BaseModel
 from climbrief.config.base import Remote
 from climbrief.config.loading import refusal, validate
 from climbrief.config.study import Config
-from climbrief.files import LINKS, WORK
-
-DOWNLOADS = WORK / "downloads"
+from climbrief.storage.folders import DOWNLOADS, LINKS, WORK
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 
-from climbrief.files import WORK, StrPath, atomic, sha256, write_json
+from climbrief.storage.files import StrPath, atomic, sha256, write_json
+from climbrief.storage.folders import RECEIPTS, WORK
 
-RECEIPTS = WORK / "receipts"
 _LARGEST_HASHED = 16_000_000
 
 

@@ -1,0 +1,15 @@
+"""What climbrief keeps for itself under results/."""
+
+from pathlib import Path
+
+# Study names cannot start with a dot, so this never collides with one.
+WORK = Path("results/.work")
+DOWNLOADS = WORK / "downloads"
+LOGS = WORK / "logs"
+RECEIPTS = WORK / ".receipts"
+STAGES = WORK / ".stages"
+"""Where jobs write, until they have succeeded."""
+LINKS = WORK / ".links"
+"""To inputs whose names Snakemake cannot take."""
+EARLIER = WORK / ".earlier"
+"""Results that had no receipts."""
