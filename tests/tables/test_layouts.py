@@ -114,6 +114,20 @@ def test_dwd(record, heading, label, months):
         record(dwd(heading, label), months=months, column="Deutschland")
 
 
+def test_dwd_months_pasted_together(record):
+    months = "".join(dwd("Monat", f"{month:02}") for month in ANNUAL)
+    assert_levels(record(months, column="Deutschland", units="degC"))
+
+
+@pytest.mark.parametrize(
+    ("name", "months"), [("Jun-Aug", JJA), ("July", (7,)), ("ONDJ", (10, 11, 12, 1)), ("win", DJF)]
+)
+def test_a_column_is_for_the_season_that_it_is_named_for(record, name, months):
+    assert_levels(record(text(f"year,{name}", ROWS), months=months, units="degC"))
+    with pytest.raises(InputError, match="season"):
+        record(None, units="degC")
+
+
 def test_a_named_season_is_not_overruled_unless_its_months_are_in_doubt(record):
     with pytest.raises(InputError, match="says 'summer'"):
         record(dwd("summer", "summer"), months=DJF, season="DJF", column="Deutschland", units="degC")
@@ -266,6 +280,8 @@ MONTHLY = [(year, month) for year in YEARS for month in ANNUAL]
         text("Year    Mean temperature", (row.replace(",", "    ") for row in ROWS)),
         text("year  value  flag", "       degC", (row.replace(",", "  ") for row in ROWS)),
         text("year,month,days,temp", (f"{y},{m},{calendar.monthrange(y, m)[1]},{level(y)}" for y, m in MONTHLY)),
+        text("year,value", "AD,degC", ROWS[:5], "year,value", "AD,degC", ROWS[5:]),
+        text("anne\u0301e,value", ROWS),
         text("year,value", ROWS).rstrip(),
     ],
 )

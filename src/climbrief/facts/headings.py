@@ -1,11 +1,13 @@
 """What people call the columns and coordinates of a table."""
 
 import re
+from calendar import month_name
 from collections.abc import Iterable
 
 from climbrief.facts._rows import rows
 
 _PATTERNS = {row["role"]: re.compile(row["pattern"]) for row in rows(__file__)}
+MONTHS = {name[:length].lower(): month for month, name in enumerate(month_name) if name for length in (3, 4, None)}
 _SEASONS = ("djf", "mam", "jja", "son")
 _SHORT = {"wt": "djf", "sp": "mam", "sm": "jja", "sum": "jja", "at": "son"}
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -42,6 +44,8 @@ def season_called(name: str, among: Iterable[str] = ()) -> tuple[int, ...] | Non
     ((12, 1, 2), None, (6, 7, 8), None)
     """
     in_company = any({"win", "wt"} & set(words(other).split()) for other in among)
+    if len(ends := bare(name).split()) in (1, 2) and set(ends) <= MONTHS.keys():
+        return _run_of_months(MONTHS[ends[0]], (MONTHS[ends[-1]] - MONTHS[ends[0]]) % 12 + 1)
     # Fall River and Spring Hill are places.
     if re.search(r"\b(river|hill|creek|lake|park|harbou?r|valley|beach|city)\b", words(name)):
         return None
@@ -49,8 +53,12 @@ def season_called(name: str, among: Iterable[str] = ()) -> tuple[int, ...] | Non
         initials = _SHORT.get(word, word) if in_company else word
         initials = next((season for season in _SEASONS if means(word, season)), initials)
         if 3 <= len(initials) < 12 and initials != "jason" and (first := ("jfmamjjasond" * 2).find(initials)) >= 0:
-            return tuple((first + offset) % 12 + 1 for offset in range(len(initials)))
+            return _run_of_months(first + 1, len(initials))
     return None
+
+
+def _run_of_months(first: int, count: int) -> tuple[int, ...]:
+    return tuple((first - 1 + offset) % 12 + 1 for offset in range(count))
 
 
 def named(wanted: str, names: Iterable[str]) -> str | None:

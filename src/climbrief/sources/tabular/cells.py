@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ COMMENT = re.compile(r"\s*(?:#(?![A-Z/]+[!?]?(?:[,;\t]|$))|%|//|!|HDR\b)+\s*")
 SPACES = " "
 WORD = re.compile(r'"([^"]*)"|(\S+)')
 """A cell among spaces."""
-_WRAPPED = re.compile(r'(?<![^,;\t|\n])"(?:[^"\n]|"")*+\n(?:[^"]|""){0,2000}+"(?![^,;\t|\n])')
+_WRAPPED = re.compile(r'"(?<![^,;\t|\n]")(?:[^"\n]|"")*+\n(?:[^"]|""){0,2000}+"(?![^,;\t|\n])')
 _ROW_INSIDE = re.compile(r"\n.*(\d[;\t|]|[,;\t|]-?\d)")
 
 
@@ -67,7 +68,7 @@ def check_cells(path: Path, count: int) -> None:
 
 def _from_text(path: Path) -> Cells:
     content = path.read_bytes()
-    text = content.decode(json.detect_encoding(content), errors="replace")
+    text = unicodedata.normalize("NFC", content.decode(json.detect_encoding(content), errors="replace"))
     if "\0" in text:
         raise InputError(f"'{path.name}' is not text, an xlsx workbook or NetCDF. Save it as CSV or xlsx.")
     text = text.replace("\ufeff", "").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
@@ -157,7 +158,7 @@ def _as_shown(cell: Any) -> str:
     """A cell that shows 5% holds 0.05, which must not pass for a number of percent."""
     if isinstance(cell.value, int | float) and re.search(r"[0#] ?%", cell.number_format):
         return f"{100 * cell.value:.12g}%"
-    return "" if cell.value is None else " ".join(str(cell.value).split())
+    return "" if cell.value is None else unicodedata.normalize("NFC", " ".join(str(cell.value).split()))
 
 
 def _sheet(path: Path, pages: dict[str, dict[int, list[str]]], wanted: str | None) -> str:

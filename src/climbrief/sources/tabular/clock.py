@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError, listed
-from climbrief.facts.headings import bare, means, words
-from climbrief.sources.tabular.dates import MONTHS, is_date, moment, to_moment
+from climbrief.facts.headings import MONTHS, bare, means, words
+from climbrief.sources.tabular.dates import is_date, moment, to_moment
 from climbrief.sources.tabular.table import Table
 
 
@@ -43,7 +43,8 @@ def find_clock(table: Table, time: str | None, value: str | None, labels: Collec
 def _is_a_quantity(table: Table, clock: dict[str, str], role: str, labels: Collection[str]) -> bool:
     """Whether the column called so holds values, such as a count of days or millimetres, and not part of the date."""
     column, taken = clock[role], {*clock.values(), *labels}
-    if not any(table.holds_numbers(name) for name in table.columns if name not in taken and not means(name, "aside")):
+    others = [name for name in table.columns if name not in taken and not means(name, "aside")]
+    if not others and not any(means(name, "value") for name in labels):
         return table.holds_numbers(column)
     if bare(column) not in ("days", "months", "mm") or set(table.text(column)) <= {"28", "29", "30", "31"}:
         return False

@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 from climbrief.config.series import ROLES, Layout, Observations
 from climbrief.errors import InputError, concerning, typed
 from climbrief.facts import units
-from climbrief.facts.headings import BRACKETED, bare, means, season_called
+from climbrief.facts.headings import BRACKETED, MONTHS, bare, means, season_called
 from climbrief.facts.variables import variable_called
 from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.rules.stamps import from_moments
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series
 from climbrief.sources.tabular.clock import find_clock, is_year, row_moments
-from climbrief.sources.tabular.dates import MONTHS, moment, to_moment
+from climbrief.sources.tabular.dates import moment, to_moment
 from climbrief.sources.tabular.holders import selected
 from climbrief.sources.tabular.table import Table, read
 
@@ -154,18 +154,19 @@ def _check_unnamed(table: Table, year: str, numeric: list[str], *, chosen: bool)
     """Without a header, a month or its value would pass for the year's. The remedy is a guess from the numbers."""
     names = {year: "year" if all(cell.isdigit() and len(cell) == 4 for cell in table.text(year)) else "date"}
     for column, (part, most) in zip(numeric[:-1], (("month", 12), ("day", 31)), strict=False):
-        if {cell.lstrip("0") for cell in table.text(column)} != {str(number + 1) for number in range(most)}:
+        if not all(cell.isdecimal() and 1 <= int(cell) <= most for cell in table.text(column)):
             break
         names[column] = part
     values = [column for column in numeric if column not in names]
     if chosen and len(names) == 1 and len(values) < 12:
         return
-    guess = [*calendar.month_abbr[1:], "annual"] if len(values) in (12, 13) else [VALUE]
-    names |= zip(values, guess, strict=False)
-    raise InputError(
-        f"'{table.name}' has no header, and several columns of numbers. Say what each holds, in order, "
-        f"as in 'headings: [{', '.join(typed(names.get(column, column)) for column in table.columns)}]'."
-    )
+    if len(values) in (12, 13):
+        names |= zip(values, [*calendar.month_abbr[1:], "annual"], strict=False)
+    elif len(values) <= 3:
+        names[values[0]] = VALUE
+    guess = (typed(names.get(column, column)) for column in table.columns)
+    example = f", as in 'headings: [{', '.join(guess)}]'" if values[0] in names else ", with 'headings'"
+    raise InputError(f"'{table.name}' has no header, and several columns of numbers. Name each in order{example}.")
 
 
 def _months(columns: list[str], *, numbered: bool) -> dict[str, dict[str, float]]:

@@ -7,14 +7,8 @@ from datetime import date, timedelta
 import numpy as np
 from numpy.typing import NDArray
 
-MONTHS = {
-    spelling: month
-    for month, name in enumerate(
-        "january february march april may june july august september october november december".split(),  # noqa: SIM905
-        start=1,
-    )
-    for spelling in (name, name[:3], name[:4])
-}
+from climbrief.facts.headings import MONTHS
+
 _YEAR = re.compile(r"([12])[.,' \u00a0\u202f](\d{3})(?:[.,]0*)?|'?(\d{1,4}(?:[.,]\d*)?)")
 _CLOCK = re.compile(r"[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)? ?(Z|UTC|[-+]\d\d:?\d\d)?$", re.IGNORECASE)
 _COMPACT = re.compile(r"(\d{4})M?(\d\d)(?:(\d\d)(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}|[.,]\d+)?|[.,]0*)?")

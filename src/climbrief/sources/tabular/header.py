@@ -46,15 +46,17 @@ def divide(origin: str, cells: Cells) -> Parts:
     width = max(width_of(rows[line]) for line in data if start <= line < start + 20 and anchor in data[line])
 
     top, header = _header(cells, start, width)
-    # Files that were pasted together repeat their header.
+    # Files that were pasted together repeat their header and titles.
     top = next((line for line in lines if rows[line] == rows.get(top)), top)
     # Without a header, a first row with a typing error must not pass for a title.
     doubtful = [line for line in data if line < start and len(rows[line]) == width and _mostly_data(rows[line])]
     first = top + 1 if top else min(doubtful, default=start)
-    body = {line: row for line, row in rows.items() if line >= first and row != rows.get(top, header)}
-    for line in [line for line in lines if line < start and line in body and not _data_in(rows[line])]:
-        remarks = body.pop(line)
-        if cells.spaced and len(remarks) != len(header):
+    again = {tuple(rows[line]) for line in lines if line < first or (line < start and not _data_in(rows[line]))}
+    again.add(tuple(header))
+    body = {line: row for line, row in rows.items() if line >= first and tuple(row) not in again}
+    for line in [line for line in lines if first <= line < start and not _data_in(rows[line])]:
+        remarks = [] if rows[line] == rows.get(top) else rows[line]
+        if cells.spaced and 0 < len(remarks) != len(header):
             remarks = Alignment([cells.spaced.get(top, "")]).cells(cells.spaced[line]) or []
         header = _with_remarks(header, remarks)
     while body and _is_footnote(body[next(reversed(body))], anchor):
