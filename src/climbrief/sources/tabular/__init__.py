@@ -6,6 +6,6 @@
     names = table.text(table.require("scenario"))
     values = table.numbers(table.require("value"))
 
-`cells`, `numbers`, `dates` and `table` turn a file into a table. `holders` opens a table (`columns`) or NetCDF
-(`netcdf`), and gives its series. Faults are raised as `InputError`.
+`table` makes a table from a file's `cells`, by its `header` and `grid`. `holders` opens a table (`clock`, `columns`)
+or NetCDF (`netcdf`), and gives its series. Faults are raised as `InputError`.
 """
