@@ -176,3 +176,22 @@ def test_when_every_history_is_damaged_the_damage_is_named():
 def test_a_history_that_no_scenario_continues_is_listed():
     runs = runs_of([*model(), annual("historical", 1950, 2014, member="r2i1p1f1", excluded="cut short")])
     assert runs["historical", "A", "r2i1p1f1"].excluded == "cut short"
+
+
+@pytest.mark.parametrize("with_parent", [False, True])
+def test_an_overshoot_that_starts_where_history_ends_needs_no_other_scenario(with_parent):
+    reading = [annual("historical", 1950, 2014), annual("ssp534-over", 2015, 2100, parent_scenario="ssp585")]
+    (run,) = runs_of(reading + [annual("ssp585", 2015, 2100, offset=1)] * with_parent, scenarios="ssp534-over").values()
+    assert (run.joins, at(run, 2100)) == ([2015], pytest.approx(0.955))
+
+
+def test_a_cut_out_among_whole_grids_is_excluded():
+    runs = runs_of(model("A") + model("B", cover=0.02))
+    assert "only 2% of the area" in runs["ssp245", "B", MEMBER].excluded
+
+
+def test_sea_level_in_the_wrong_unit_is_refused():
+    years = np.arange(1950, 2101)
+    run = Series("sea_level", "ssp245", "A", MEMBER, years, 3e-5 * (years - 2000.0), "m")
+    with pytest.raises(InputError, match="vary too little"):
+        runs_of([run], variable="sea_level")

@@ -18,6 +18,9 @@ from climbrief.sources.series import InputFile, Series, chained
 from climbrief.sources.tabular.holders import Holder, check_selection, choose, open_holder
 from climbrief.storage.files import sha256
 
+_PART_YEAR = 4
+"""Standard deviations. A record often runs into the year in which it was published, and a run does not."""
+
 
 def read_record(
     product: Observations,
@@ -44,7 +47,9 @@ def read_record(
         if record.excluded:
             raise InputError(f"{record.excluded}.")
         record = to_years(
-            _ended(record, product.last_year, provider.last_year), season, ends_whole=bool(product.last_year)
+            _ended(record, product.last_year, provider.last_year),
+            season,
+            last_year_doubt=np.inf if product.last_year else _PART_YEAR,
         )
         record = record.at(record.years <= (product.last_year or np.inf))
         if not record.usable:

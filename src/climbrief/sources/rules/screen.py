@@ -1,6 +1,7 @@
 """Means that are far from the rest of their own run or record: a slip, a code, or a file in another unit."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from climbrief.arrays import Floats, Mask
 from climbrief.facts.units import PERCENT
@@ -8,12 +9,13 @@ from climbrief.facts.variables import variable
 from climbrief.sources.series import Series, Steps
 
 _FAR = 8
-"""Standard deviations of a year. A short series, whose scatter is less sure, needs more."""
-_FAR_FOR_THE_LAST_YEAR = 4
+"""Standard deviations. A short series, whose scatter is less sure, needs more."""
+_HEAVY_TAILS = 1.75
+"""How much further a few months or seasons must lie. Droughts and sea ice take real ones past 10 deviations."""
 _FEWEST_YEARS = 6
 _NEIGHBOURS = 5
-_YEARS_TO_DOUBLE = 25
-"""Across a gap of so many years, the climate's own change doubles the distance that counts as far."""
+_CLIMATE = 30
+"""Years. Scatter is that of the noisiest such span, and across such a gap the distance that counts as far doubles."""
 _IDEALISED = 2.5
 """A made-up run without weather may step once by design, by up to this many times the usual least distance."""
 _WET = 1 / 86400
@@ -22,23 +24,24 @@ _WET = 1 / 86400
 
 def screened(series: Series) -> Series:
     """Each calendar month is compared with its like, so that a dry season or a cold winter is no outlier."""
-    far = np.zeros(series.steps.size, bool)
-    month = series.months % 12
+    far, month = np.zeros(series.steps.size, bool), series.months % 12
+    tails = 1 if series.frequency == "year" and len(series.season) == 12 else _HEAVY_TAILS
     for own in (np.flatnonzero(month == each) for each in np.unique(month)):
         if own.size >= _FEWEST_YEARS and (measured := _measure(series, own)):
-            far[own] = _far(series.years[own], *measured)
+            far[own] = _far(series.years[own], *measured, tails)
     return series.without(far, "the values there are far from the rest", "outlier")
 
 
-def ends_in_a_part_year(series: Series) -> bool:
-    """Whether the last of one value a year is further from the years before it than any other was, and by much."""
-    if series.steps.size < 4 * _NEIGHBOURS or not (measured := _measure(series, np.arange(series.steps.size))):
-        return False
-    values, least = measured
-    before = np.lib.stride_tricks.sliding_window_view(values[:-1], _NEIGHBOURS)
-    *earlier, last = np.abs(values[_NEIGHBOURS:] - np.median(before, axis=1))
-    unbroken = series.years[-1] - series.years[-2] == 1
-    return bool(unbroken and last > max(_FAR_FOR_THE_LAST_YEAR * _scatter(values), 1.25 * max(earlier), least / 3))
+def part_years(series: Series, deviations: float) -> Mask:
+    """The first or the last of one value a year, if it departs from its neighbours by much more than any other."""
+    found = np.zeros(series.steps.size, bool)
+    if found.size >= 4 * _NEIGHBOURS and (measured := _measure(series, np.arange(found.size))):
+        for end, values in (-1, measured[0]), (0, measured[0][::-1]):
+            before = np.median(sliding_window_view(values[1:-1], _NEIGHBOURS), axis=1)
+            *others, last = np.abs(values[1 + _NEIGHBOURS :] - before)
+            unbroken = np.diff(series.years)[end] == 1
+            found[end] = unbroken and last > max(deviations * _scatter(values), 1.25 * max(others), measured[1] / 3)
+    return found
 
 
 def _measure(series: Series, steps: Steps) -> tuple[Floats, float] | None:
@@ -55,27 +58,29 @@ def _measure(series: Series, steps: Steps) -> tuple[Floats, float] | None:
 
 
 def _scatter(values: Floats) -> float:
-    """A year's standard deviation, from the changes between years, of which a few may be wild."""
-    changes = np.diff(values)
-    if (changes := changes[changes != 0]).size < _FEWEST_YEARS - 1:
+    """A year's standard deviation, from the changes between years, of which a quarter may be wild."""
+    changes = np.abs(np.diff(values))
+    if (changes := changes[changes > 0]).size < _FEWEST_YEARS - 1:
         return 0
-    return float(np.sort(np.abs(changes - np.median(changes)))[(3 * changes.size - 1) // 4]) / 1.63
+    spans = np.array_split(changes, max(changes.size // _CLIMATE, 1))
+    return float(max(np.sort(span)[(3 * span.size - 1) // 4] for span in spans)) / 1.63
 
 
-def _far(years: Steps, values: Floats, least: float) -> Mask:
+def _far(years: Steps, values: Floats, least: float, tails: float) -> Mask:
     """Cut the series where it jumps, trust the longest stretch, and keep those that go on from it."""
     far = np.zeros(years.size, bool)
-    if np.ptp(values) <= least:
+    if np.abs(np.diff(values)).max() <= least:
         return far
-    scatter = _scatter(values)
-    values = values - np.median(np.diff(values) / np.diff(years)) * (years - years[0])
+    usual = _FAR * (1 + 10 / years.size) * _scatter(values)
 
-    def limit(gap: Steps | int) -> Floats:
-        return np.asarray(max(_FAR * (1 + 10 / years.size) * scatter, least) * (1 + (gap - 1) / _YEARS_TO_DOUBLE))
+    def limit(gap: Steps | int, margin: float = 1) -> Floats:
+        return np.asarray(max(margin * usual, least) * (1 + (gap - 1) / _CLIMATE))
 
     jumps = np.abs(np.diff(values)) / limit(np.diff(years))
-    cuts = 1 + np.flatnonzero(jumps > 1)
-    if cuts.size == 1 and scatter < 1e-3 * least and jumps.max() < _IDEALISED:
+    # Generously, lest weather hide one end of a wrong stretch. A needless cut costs nothing.
+    cuts = 1 + np.flatnonzero(jumps > 0.5)
+    has_weather = np.median(np.abs(np.diff(values, 2))) > 1e-3 * least
+    if cuts.size == 1 and not has_weather and jumps.max() < _IDEALISED:
         return far
     stretches = np.split(np.arange(years.size), cuts)
     longest = max(range(len(stretches)), key=lambda at: stretches[at].size)
@@ -83,8 +88,8 @@ def _far(years: Steps, values: Floats, least: float) -> Mask:
         sound = outwards[0]
         for stretch in outwards[1:]:
             distance = abs(np.median(values[stretch[:_NEIGHBOURS]]) - np.median(values[sound[-_NEIGHBOURS:]]))
-            if distance > limit(abs(years[stretch[0]] - years[sound[-1]])):
-                far[stretch] = True
-            else:
+            gap = abs(years[stretch[0]] - years[sound[-1]])
+            far[stretch] = distance > limit(gap, tails if stretch.size < _NEIGHBOURS else 1)
+            if distance <= limit(gap):
                 sound = np.concatenate([sound, stretch])
     return far

@@ -9,15 +9,19 @@ from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
 from climbrief.periods import WHOLE_YEAR
-from climbrief.sources.rules.screen import ends_in_a_part_year, screened
+from climbrief.sources.rules.screen import part_years, screened
 from climbrief.sources.rules.values import SO_FAR
 from climbrief.sources.series import Series
 
 _LARGEST_CHANGE_SO_FAR = 5.0
+_PART_YEAR = 6
 
 
-def to_years(series: Series, season: Sequence[int] = WHOLE_YEAR, *, ends_whole: bool = False) -> Series:
-    """`ends_whole` if the user vouches for the last year. Raises `InputError` if the series cannot give the season."""
+def to_years(series: Series, season: Sequence[int] = WHOLE_YEAR, *, last_year_doubt: float = _PART_YEAR) -> Series:
+    """Raises `InputError` if the series cannot give the season.
+
+    `last_year_doubt` is how many standard deviations mark the last of one value a year as a part year.
+    """
     if series.frequency == "month":
         if series.unit == PERCENT and len(season) > 1:
             raise InputError("it is in % by month, and months' percentages do not add up. Give totals or rates.")
@@ -29,11 +33,9 @@ def to_years(series: Series, season: Sequence[int] = WHOLE_YEAR, *, ends_whole: 
             f"values; or, if they are for that season, say so beside the file with 'season: {list(season)}'."
         )
     series = screened(series)
-    if ends_whole or not ends_in_a_part_year(series):
-        return series
-    return series.without(
-        series.steps == series.steps[-1], "it is so unlike the years before that it must be a part year"
-    )
+    odd = part_years(series, _PART_YEAR) & (len(season) == 12)
+    odd[-1:] = (odd if last_year_doubt == _PART_YEAR else part_years(series, last_year_doubt))[-1:]
+    return series.without(odd, "it is so unlike the years beside it that it must be a part year", "outlier")
 
 
 def seasonal_means(series: Series, season: Sequence[int]) -> Series:

@@ -73,13 +73,19 @@ class NetcdfHolder:
         kept = selected(self.name, labels, self._layout.select, len(values)) & np.isfinite(values).any(axis=1)
         rows = {row: own for row in np.flatnonzero(kept) if np.isfinite(own := without_codes(values[row])).any()}
         with concerning(f"'{self.name}'"):
-            return [
+            found = [
                 replace(
                     series_of(dates, own, unit, method, wanted),
                     labels={name: each[row] for name, each in labels.items()},
                 )
                 for row, own in rows.items()
             ]
+        if "climbrief_format" in self.attributes:
+            if self.attributes["source"].startswith("synthetic"):
+                found = [each.noting("is synthetic", code="synthetic") for each in found]
+            if self.attributes.get("global_only") == "true":
+                found = [each.noting("is global thermosteric rise only", code="global_only") for each in found]
+        return found
 
     def _as_stored(self, wanted: Wanted) -> Wanted:
         """An ensemble.nc says what it holds."""
