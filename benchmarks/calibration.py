@@ -20,6 +20,8 @@ from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.cube import stack
 from climbrief.ensemble.observations import observe
 from climbrief.facts.families import family_of
+from climbrief.facts.quantities import quantity
+from climbrief.sea_level.sterodynamic import derivation
 from climbrief.sources.regional import read_series
 from climbrief.stats._arrays import Array, mean_of_known
 from climbrief.stats.calibration import calibrate
@@ -83,9 +85,9 @@ def load(folder: Path, name: str) -> xr.DataArray:
     variable, layout = SETS[name]
     source = SeriesSource.model_validate(layout | {"series": sorted(map(str, folder.glob(str(layout["series"]))))})
     segments = read_series(source, variable)
-    runs = assemble(segments, Assembly(variable=variable, baseline=BASELINE), corrected=source.corrected)
-    values, labels = stack([run for run in runs if not run.excluded])
-    return xr.DataArray(values, labels).sel(year=slice(None, 2100))
+    settings = Assembly(variable=variable, baseline=BASELINE)
+    runs = assemble(segments, settings, derivation(variable, corrected=source.corrected))
+    return xr.Dataset(stack(runs, quantity(variable)))["anomaly"].sel(year=slice(None, 2100))
 
 
 def families(anomaly: xr.DataArray) -> dict[str, str]:

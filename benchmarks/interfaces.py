@@ -91,8 +91,8 @@ def through_the_library(studies: dict[str, Study], results: Path) -> list[float]
     briefs = [results / f"again.{suffix}" for suffix in ("html", "pdf", "md", "docx")]
     request = request_of(study.feeds()["runs"])
     stages = [
-        lambda: stack(assemble(read_archive(study.source.archive, request), study)),
-        lambda: stack(assemble(read_series(series.source, "tas"), series)),
+        lambda: stack(assemble(read_archive(study.source.archive, request), study), stored.quantity),
+        lambda: stack(assemble(read_series(series.source, "tas"), series), stored.quantity),
         lambda: study_tables(evidence, study),
         lambda: write_figures(
             stored, Findings.of(stored, Question.of("", study)), summary.wording(), results / "again"

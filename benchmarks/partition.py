@@ -16,6 +16,7 @@ from climbrief.config.series import SeriesSource
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.cube import stack
+from climbrief.facts.quantities import quantity
 from climbrief.sources.regional import read_series
 from climbrief.stats._arrays import Array
 from climbrief.stats.dissent import outliers, split_ensemble
@@ -78,8 +79,7 @@ def large_ensembles(data: Path) -> xr.DataArray:
     files = sorted(map(str, (data / "cmip6-global-members").glob("*/*.nc")))
     layout = {"series": files, "units": "K", "member": "realisation", "file_name": "*_{model}_{scenario}_gmst.nc"}
     segments = read_series(SeriesSource.model_validate(layout), "tas")
-    values, labels = stack([run for run in assemble(segments, Assembly(variable="tas")) if not run.excluded])
-    anomaly = xr.DataArray(values, labels, ("scenario", "model", "member", "year"))
+    anomaly = xr.Dataset(stack(assemble(segments, Assembly(variable="tas")), quantity("tas")))["anomaly"]
     return anomaly.where(anomaly.sel(year=2090, drop=True).count("member") >= LARGE_ENSEMBLE).dropna("model", how="all")
 
 

@@ -1,5 +1,5 @@
-from climbrief.ensemble.emulator.emulation import Request, write_emulated
-from climbrief.ensemble.emulator.gathering import read_drivers
+from climbrief.sea_level.emulator.emulation import Emulation, write_emulated
+from climbrief.sea_level.emulator.gathering import read_drivers
 from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
@@ -7,6 +7,6 @@ with explained(snakemake):
         snakemake.input.ensemble,
         snakemake.input.weights,
         read_drivers(snakemake.params.drivers, snakemake.input),
-        Request(**snakemake.params.request),
+        Emulation(**snakemake.params.request),
         **snakemake.output,
     )

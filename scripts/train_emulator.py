@@ -1,6 +1,6 @@
 from climbrief.config.emulator import Training
-from climbrief.ensemble.emulator.gathering import read_drivers
-from climbrief.ensemble.emulator.training import write_weights
+from climbrief.sea_level.emulator.gathering import read_drivers
+from climbrief.sea_level.emulator.training import write_weights
 from climbrief.workflow.jobs import explained
 
 with explained(snakemake):

@@ -8,5 +8,5 @@ Mask = NDArray[np.bool_]
 
 DIMENSIONS = ("scenario", "model", "member", "year")
 """Of an ensemble, in this order."""
-FORMAT_VERSION = 1
-"""The latest layout of ensemble.nc."""
+FORMAT_VERSION = 2
+"""The latest layout of ensemble.nc. Format 1 had no `baseline` and no `location`."""

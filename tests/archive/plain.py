@@ -5,6 +5,7 @@ import xarray as xr
 
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble
+from climbrief.sea_level.sterodynamic import derivation
 from climbrief.sources.archive.ingest import read_archive
 from climbrief.sources.archive.request import Policy, Request
 
@@ -39,7 +40,9 @@ def pair(folder, value=None, *, pattern="{name}_Amon_M_{experiment}_r1i1p1f1_gn.
 def runs(folder, region=None, variable="tas", policy=None, **settings):
     assembly = Assembly(variable=variable, **({"baseline": (2011, 2014)} | settings))
     request = Request(variable, region or {}, assembly.scenarios, assembly.members)
-    return assemble(read_archive(folder, request, Policy(**policy or {})), assembly)
+    return assemble(
+        read_archive(folder, request, Policy(**policy or {})), assembly, derivation(variable, corrected=None)
+    )
 
 
 def change(*arguments, year=2017, **settings):

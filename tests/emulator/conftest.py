@@ -1,15 +1,15 @@
 import pytest
 from emulator import made_up
 
-from climbrief.ensemble.emulator.gathering import gather
-from climbrief.ensemble.emulator.training import train_emulator
+from climbrief.sea_level.emulator.gathering import gather
+from climbrief.sea_level.emulator.training import train_emulator
 
 
 @pytest.fixture(scope="session")
-def material():
+def gathered():
     return gather(made_up.ensemble(), made_up.drivers())
 
 
 @pytest.fixture(scope="session")
-def trained(material):
-    return train_emulator(material.training, made_up.TINY, made_up.BASELINE)
+def trained(gathered):
+    return train_emulator(gathered.training, made_up.TINY, made_up.BASELINE)

@@ -7,7 +7,7 @@ import xarray as xr
 from scipy.signal import lfilter
 
 from climbrief.config.emulator import Training
-from climbrief.ensemble.emulator.gathering import Driver
+from climbrief.sea_level.emulator.gathering import Driver
 from climbrief.sources.series import Series
 
 YEARS = np.arange(1950, 2100)

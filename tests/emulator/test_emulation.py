@@ -8,13 +8,13 @@ import xarray as xr
 from emulator.made_up import BASELINE, MODELS, NOISE, PERSISTENCE, YEARS, drivers, ensemble, forced, segments
 
 from climbrief.analysis.outcomes import emulated_response
-from climbrief.ensemble.emulator import weights
-from climbrief.ensemble.emulator.cases import rebased, within
-from climbrief.ensemble.emulator.emulation import Request, emulate, write_emulated
-from climbrief.ensemble.emulator.gathering import gather
-from climbrief.ensemble.emulator.skill import better_method, inflation
 from climbrief.errors import InputError
 from climbrief.results.notes import StudyNote
+from climbrief.sea_level.emulator import weights
+from climbrief.sea_level.emulator.cases import rebased, within
+from climbrief.sea_level.emulator.emulation import Emulation, emulate, write_emulated
+from climbrief.sea_level.emulator.gathering import gather
+from climbrief.sea_level.emulator.skill import better_method, inflation
 from climbrief.tables import read_table
 
 IN_BASELINE = within(YEARS, BASELINE)
@@ -22,7 +22,7 @@ STORED = Path(__file__).with_name("weights-format-1.nc")
 
 
 def request(*scenarios, samples=20):
-    return Request(list(scenarios), samples, 0.9, BASELINE)
+    return Emulation(list(scenarios), samples, 0.9, BASELINE)
 
 
 def losing(trained, method):
@@ -46,8 +46,8 @@ def write(folder, trained, runs, given, *scenarios, **options):
     )
 
 
-def test_samples_have_the_true_variability(trained, material):
-    runs = np.array([each.runs for each in emulate(trained, material, request("ssp370", samples=100))])
+def test_samples_have_the_true_variability(trained, gathered):
+    runs = np.array([each.runs for each in emulate(trained, gathered, request("ssp370", samples=100))])
     noise = (runs - runs.mean(axis=2, keepdims=True)).reshape(-1, len(YEARS))
     assert np.abs(runs[..., IN_BASELINE].mean(axis=-1)).max() < 1e-12
     # Steps are blind to the offset that each sample gets from its baseline.
@@ -57,10 +57,10 @@ def test_samples_have_the_true_variability(trained, material):
 
 
 @pytest.mark.parametrize(("loser", "used"), [("regression", "transformer"), ("transformer", "regression")])
-def test_the_better_method_is_used_and_networks_differ_by_its_conformal_error(trained, material, loser, used):
+def test_the_better_method_is_used_and_networks_differ_by_its_conformal_error(trained, gathered, loser, used):
     trained = losing(trained, loser)
-    case = next(case for case in material.cases if case.scenario == "ssp370")
-    means = emulate(trained, material, request("ssp370"))[0].runs.mean(axis=1)
+    case = next(case for case in gathered.cases if case.scenario == "ssp370")
+    means = emulate(trained, gathered, request("ssp370"))[0].runs.mean(axis=1)
     predicted = rebased(trained.fit.predict(case, used), IN_BASELINE)
     error = inflation(trained.record.query("method == @used"), 0.9) * trained.fit.doubt(case, IN_BASELINE)
     assert better_method(trained.record) == used
@@ -68,8 +68,8 @@ def test_the_better_method_is_used_and_networks_differ_by_its_conformal_error(tr
     assert means.var(axis=0)[-20:] == pytest.approx((predicted.var(axis=0) + error**2)[-20:], rel=0.01)
 
 
-def test_a_scenario_is_sampled_alike_whatever_else_is_asked_for(trained, material):
-    alone, together = (emulate(trained, material, request(*names)) for names in (["hotter"], ["ssp370", "hotter"]))
+def test_a_scenario_is_sampled_alike_whatever_else_is_asked_for(trained, gathered):
+    alone, together = (emulate(trained, gathered, request(*names)) for names in (["hotter"], ["ssp370", "hotter"]))
     assert np.array_equal(alone[-1].runs, together[-1].runs)
 
 
@@ -115,24 +115,24 @@ def test_with_no_gap_the_file_holds_no_run(tmp_path, trained):
     assert write(tmp_path, trained, ensemble(), segments(), "ssp126")[0]["anomaly"].count() == 0
 
 
-def test_a_scenario_without_drivers_is_refused(trained, material):
+def test_a_scenario_without_drivers_is_refused(trained, gathered):
     with pytest.raises(InputError, match=r"'hoter'.*Did you mean 'hotter'"):
-        emulate(trained, material, request("hoter"))
+        emulate(trained, gathered, request("hoter"))
 
 
-def test_weights_survive_their_file(tmp_path, trained, material):
+def test_weights_survive_their_file(tmp_path, trained, gathered):
     weights.save(trained, tmp_path / "weights.nc")
     before, after = (
-        emulate(each, material, request("ssp370")) for each in (trained, weights.load(tmp_path / "weights.nc"))
+        emulate(each, gathered, request("ssp370")) for each in (trained, weights.load(tmp_path / "weights.nc"))
     )
     assert np.array_equal(before[0].runs, after[0].runs)
 
 
 def test_weights_stored_in_format_1_still_give_the_pattern():
     """The file holds a tiny emulator trained on the made-up ensemble with its pattern."""
-    material = gather(ensemble(pattern=True), drivers(pattern=True))
+    gathered = gather(ensemble(pattern=True), drivers(pattern=True))
     emulated = np.array(
-        [each.runs.mean(axis=(0, 1)) for each in emulate(weights.load(STORED), material, request("ssp370"))]
+        [each.runs.mean(axis=(0, 1)) for each in emulate(weights.load(STORED), gathered, request("ssp370"))]
     )
     truth = ensemble(pattern=True, scenarios=["ssp370"]).values[0, :, 0]
     assert np.std(emulated - truth) < 0.4 * np.std(truth - [forced("ssp370", model) for model in MODELS])

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from emulator.made_up import REAL, YEARS, cut, drivers, ensemble, segments
 
-from climbrief.ensemble.emulator.cases import unshared_years
-from climbrief.ensemble.emulator.gathering import Driver, gather
 from climbrief.errors import InputError
+from climbrief.sea_level.emulator.cases import unshared_years
+from climbrief.sea_level.emulator.gathering import Driver, gather
 
 
 def altered(change):
-    """The material when M0's SSP3-7.0 driver is replaced by the segments that `change` makes of it."""
+    """What is gathered when M0's SSP3-7.0 driver is replaced by the segments that `change` makes of it."""
     given = [
         each
         for segment in segments()
@@ -19,21 +19,21 @@ def altered(change):
     return gather(ensemble(), drivers(given))
 
 
-def case_of(material):
-    return next(case for case in material.cases if (case.scenario, case.model) == ("ssp370", "M0"))
+def case_of(gathered):
+    return next(case for case in gathered.cases if (case.scenario, case.model) == ("ssp370", "M0"))
 
 
-def test_drivers_are_changes_from_their_first_years(material):
+def test_drivers_are_changes_from_their_first_years(gathered):
     values = next(each.values for each in segments() if (each.scenario, each.model) == ("ssp370", "M0"))
-    assert case_of(material).means[:, 0] == pytest.approx(values - values[:31].mean())
+    assert case_of(gathered).means[:, 0] == pytest.approx(values - values[:31].mean())
 
 
-def test_history_may_come_separately_and_a_model_in_another_case(material):
+def test_history_may_come_separately_and_a_model_in_another_case(gathered):
     def split(segment):
         segment = replace(segment, model="m0")
         return [replace(cut(segment, YEARS <= 2014), scenario="historical"), cut(segment, YEARS > 2014)]
 
-    assert np.array_equal(case_of(altered(split)).means, case_of(material).means)
+    assert np.array_equal(case_of(altered(split)).means, case_of(gathered).means)
 
 
 def test_a_short_gap_is_bridged_and_a_long_one_ends_the_run():
@@ -61,9 +61,9 @@ def test_an_unusable_driver_is_left_out_with_its_reason(change, fault):
     assert fault in altered(change).faults["ssp370", "M0"]
 
 
-def test_the_members_with_sea_level_are_preferred(material):
+def test_the_members_with_sea_level_are_preferred(gathered):
     both = altered(lambda each: [each, replace(each, member="r1i1p3f1", values=2 * each.values)])
-    assert np.array_equal(case_of(both).means, case_of(material).means)
+    assert np.array_equal(case_of(both).means, case_of(gathered).means)
 
 
 def test_a_field_is_averaged_by_area():

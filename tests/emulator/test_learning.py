@@ -6,13 +6,13 @@ from emulator.made_up import BASELINE, MODELS, TINY, YEARS, drivers, ensemble, f
 from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
-from climbrief.ensemble.emulator import pooling, training
-from climbrief.ensemble.emulator.cases import rebased, within
-from climbrief.ensemble.emulator.fitting import METHODS, fit
-from climbrief.ensemble.emulator.gathering import gather
-from climbrief.ensemble.emulator.network import corrections
-from climbrief.ensemble.emulator.regression import fit_regression, terms
 from climbrief.errors import InputError
+from climbrief.sea_level.emulator import pooling, training
+from climbrief.sea_level.emulator.cases import rebased, within
+from climbrief.sea_level.emulator.fitting import METHODS, fit
+from climbrief.sea_level.emulator.gathering import gather
+from climbrief.sea_level.emulator.network import corrections
+from climbrief.sea_level.emulator.regression import fit_regression, terms
 
 IN_BASELINE = within(YEARS, BASELINE)
 
@@ -26,14 +26,14 @@ def gridded():
 
 
 @pytest.mark.parametrize("unit", [1, 1e-15])
-def test_the_regression_recovers_its_own_form_in_any_unit(material, unit):
-    cases = [replace(case, means=case.means * unit) for case in material.training if case.model == "M0"]
+def test_the_regression_recovers_its_own_form_in_any_unit(gathered, unit):
+    cases = [replace(case, means=case.means * unit) for case in gathered.training if case.model == "M0"]
     truth = np.array([0.1, 0.05 / unit, 0.002 / unit])
     assert fit_regression([replace(case, levels=(terms(case) @ truth)[None]) for case in cases]) == pytest.approx(truth)
 
 
-def test_the_linear_layer_is_the_gaussian_process_written_out_in_full(material):
-    cases = [case for case in material.training if case.model in MODELS[:2]]
+def test_the_linear_layer_is_the_gaussian_process_written_out_in_full(gathered):
+    cases = [case for case in gathered.training if case.model in MODELS[:2]]
     blocks = pooling.Blocks.of(cases, MODELS[:2])
     levels, used = blocks.levels(cases), (blocks.members > 0).ravel()
     white, red, decay, shared_path, own_path, own_response = sizes = np.array([0.02, 0.03, 0.4, 0.05, 0.02, 0.1])
@@ -55,10 +55,10 @@ def test_the_linear_layer_is_the_gaussian_process_written_out_in_full(material):
     assert system.covariance()[0] == pytest.approx(np.diag(own + shared) - gain @ with_first, abs=1e-6)
 
 
-def test_an_unseen_scenario_gets_the_true_response(material, trained):
+def test_an_unseen_scenario_gets_the_true_response(gathered, trained):
     errors = [
         (rebased(trained.fit.predict(case, "transformer"), IN_BASELINE) - forced("ssp370", case.model))[:, -20:].mean()
-        for case in material.cases
+        for case in gathered.cases
         if case.scenario == "ssp370"
     ]
     assert np.sqrt(np.mean(np.square(errors))) < 0.01

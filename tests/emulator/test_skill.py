@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from climbrief.ensemble.emulator import notes
-from climbrief.ensemble.emulator.skill import inflation, skill_table
+from climbrief.sea_level.emulator import notes
+from climbrief.sea_level.emulator.skill import inflation, skill_table
 
 
 def record(errors, held_out="a", method="transformer", internal=0.0):

@@ -55,10 +55,7 @@ def test_a_winter_straddles_the_join_and_is_weighted_by_month_length():
 
 def test_a_part_year_is_dropped_and_the_gap_reported(tmp_path):
     segments = [monthly("historical", (1990, 1), (2014, 11)), monthly("ssp245", (2015, 1), (2020, 6))]
-    options = {"corrected": None, "emulated": [], "synthetic": False}
-    write_ensemble(
-        segments, Assembly(variable="tas"), **options, ensemble=tmp_path / "e.nc", ledger=tmp_path / "l.json"
-    )
+    write_ensemble(segments, Assembly(variable="tas"), ensemble=tmp_path / "e.nc", ledger=tmp_path / "l.json")
     anomaly = xr.load_dataset(tmp_path / "e.nc").anomaly
     assert anomaly.dims == ("scenario", "model", "member", "year")
     assert anomaly.dropna("year").year.values.tolist() == [*range(1990, 2014), *range(2015, 2020)]

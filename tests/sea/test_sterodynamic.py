@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from climbrief.ensemble.sea_level import NOT_CORRECTED, sterodynamic
 from climbrief.errors import InputError
-from climbrief.facts.variables import GLOBAL_ONLY
+from climbrief.sea_level.sterodynamic import GLOBAL_ONLY, NOT_CORRECTED, sterodynamic
 from climbrief.sources.series import Series
 
 YEARS = np.arange(1950, 2101)

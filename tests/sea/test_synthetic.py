@@ -123,5 +123,6 @@ def test_the_ordinary_ingest_recovers_the_truth(ingested, name):
 
 def test_the_step_and_the_drift_are_reported(ingested):
     runs = pd.DataFrame(json.loads((ingested / ".work/stepped/ledger.json").read_text())["runs"])
+    runs["reason"] = runs["notes"].map(str)
     assert set(runs[runs["reason"].str.contains(r"step of \+6\.\d cm in 2015")]["model"]) == {"Alder-ESM"}
     assert runs["reason"].str.count("removed a drift").eq(2).all()

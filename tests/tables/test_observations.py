@@ -13,6 +13,7 @@ from climbrief.config.series import Observations
 from climbrief.config.study import Measurement
 from climbrief.ensemble.observations import Observing, observe, write_observations
 from climbrief.errors import InputError
+from climbrief.results.notes import StudyNote
 
 YEARS = np.arange(1985, 2021)
 RAMP = pd.DataFrame({"year": YEARS, "value": 10 + 0.03 * (YEARS - 2004.5)})
@@ -149,6 +150,7 @@ def test_the_mean_of_products_does_not_jump_where_one_ends(tmp_path):
     np.testing.assert_allclose(pd.read_csv(files["mean"]).anomaly, 0.03 * (YEARS - 1994.5), atol=1e-8)
     assert pd.read_csv(files["each"]).groupby("product").year.max().to_dict() == {"cool": 2017, "warm": 2020}
     account = json.loads(files["account"].read_text())
+    assert len(account["products"][0].pop("values")) == len(YEARS)
     assert account["products"][0] == {
         "name": "warm",
         "error": 0.1,
@@ -156,7 +158,7 @@ def test_the_mean_of_products_does_not_jump_where_one_ends(tmp_path):
         "relative_to": [1985, 2004],
         "unit": "K",
     }
-    assert "overlap in 1985-2017" in account["notes"][0]
+    assert "overlap in 1985-2017" in StudyNote(**account["notes"][0]).text
 
 
 def test_a_download_may_stand_for_the_whole_product():

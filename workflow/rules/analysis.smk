@@ -19,7 +19,7 @@ def ledgers(wildcards):
 
 def evidence(wildcards):
     study, results = STUDIES[wildcards.study], f"results/{wildcards.study}"
-    found = {"ensemble": f"{results}/ensemble.nc", "products": f"{results}/tables/products.csv"}
+    found = {"ensemble": f"{results}/ensemble.nc"}
     if study.emulator:
         found["emulated"] = f"{results}/emulated.nc"
     return found | ledgers(wildcards)

@@ -6,7 +6,6 @@ from climbrief.config.study import Assembly
 def source_facts(wildcards):
     study = STUDIES[wildcards.study]
     return {
-        "corrected": getattr(study.source, "corrected", False),
         "synthetic": study.synthetic,
         "emulated": [name for name in study.scenarios or [] if name in study.emulated_scenarios],
     }
@@ -25,5 +24,6 @@ rule assemble:
     params:
         settings=settings(Assembly),
         source=source_facts,
+        corrected=lambda wildcards: getattr(STUDIES[wildcards.study].source, "corrected", False),
     script:
         "../../scripts/assemble.py"

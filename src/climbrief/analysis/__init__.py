@@ -2,5 +2,7 @@
 
 from climbrief.analysis.evidence import Evidence
 from climbrief.analysis.study import study_results, study_tables
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.ensemble.raw import from_xarray
 
-__all__ = ["Evidence", "study_results", "study_tables"]
+__all__ = ["Ensemble", "Evidence", "from_xarray", "study_results", "study_tables"]

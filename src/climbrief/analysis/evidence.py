@@ -9,11 +9,10 @@ import xarray as xr
 from pydantic import BaseModel
 
 from climbrief.ensemble.dataset import Ensemble, Product
-from climbrief.facts.variables import GLOBAL_ONLY
-from climbrief.notes import Note
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.storage.files import StrPath
-from climbrief.tables import read_table
+
+_LEDGERS = ("runs", "observations", "components", "drivers")
 
 
 @dataclass(frozen=True)
@@ -35,52 +34,34 @@ class _Observed(BaseModel):
     error: float
     unit: str
     instrument: str | None
-    relative_to: tuple[int, int] | None = None
+    relative_to: tuple[int, int] | None
+    values: dict[int, float]
 
 
 class _Ledger(BaseModel):
     """What a stage hands on beside its main file."""
 
-    notes: list[StudyNote | str] = []
-    runs: list[dict[str, str]] = []
+    notes: list[StudyNote] = []
+    runs: list[RunEntry] = []
     products: list[_Observed] = []
     table: dict[str, list[str | int | float | bool | None]] = {}
 
 
 def load_evidence(files: Mapping[str, StrPath], *, is_global: bool) -> Evidence:
     """`files` are the inputs of the rule `analyse`, by name."""
-    topics = {"runs": "runs", "observations": "observations", "components": "sea_level", "drivers": "emulator"}
-    ledgers = {role: _Ledger.model_validate_json(Path(files[role]).read_bytes()) for role in topics if role in files}
+    ledgers = {role: _Ledger.model_validate_json(Path(files[role]).read_bytes()) for role in _LEDGERS if role in files}
     stored, observed = xr.load_dataset(files["ensemble"], engine="netcdf4"), ledgers["observations"].products
-    products = read_table(files["products"]).set_index(["product", "year"])["anomaly"]
-    codes = {GLOBAL_ONLY: "global_only", "not drift-corrected": "not_drift_corrected"}
+    products = pd.DataFrame({each.name: each.values for each in observed}).sort_index().sort_index(axis=1)
     return Evidence(
         anomaly=stored["anomaly"],
         baseline=stored.get("baseline"),
-        products=xr.DataArray(products.unstack()) if len(products) else None,
+        products=xr.DataArray(products.T, dims=("product", "year")) if observed else None,
         described={each.name: Product(each.error, each.unit, each.relative_to) for each in observed},
         instruments={each.name: each.instrument for each in observed},
         components=pd.DataFrame(ledgers["components"].table) if "components" in files else None,
         emulated=xr.load_dataset(files["emulated"], engine="netcdf4")["anomaly"] if "emulated" in files else None,
         skill=pd.DataFrame(ledgers["drivers"].table) if "drivers" in files else None,
-        runs=tuple(
-            RunEntry(
-                run["scenario"],
-                run["model"],
-                run["member"],
-                run["status"] == "used",
-                tuple(
-                    Note(text, next((code for words, code in codes.items() if words in text), "remark"))
-                    for text in run["reason"].split("; ")
-                    if text
-                ),
-            )
-            for run in ledgers["runs"].runs
-        ),
-        notes=tuple(
-            StudyNote(topics[role], "remark", {"text": note}) if isinstance(note, str) else note
-            for role, ledger in ledgers.items()
-            for note in ledger.notes
-        ),
+        runs=tuple(ledgers["runs"].runs),
+        notes=tuple(note for ledger in ledgers.values() for note in ledger.notes),
         is_global=is_global,
     )

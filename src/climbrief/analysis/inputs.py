@@ -24,7 +24,7 @@ from climbrief.stats.windows import window_means
 _CENTURY_END = 2100
 
 
-class AddedTerms(Protocol):
+class Unsimulated(Protocol):
     """The parts of a quantity that the models do not simulate, by year."""
 
     @property
@@ -47,7 +47,7 @@ class Inputs:
     quantity: Quantity
     compared: xr.Dataset | None
     """The `value` and `error`, by product and year, of that part of the observations which the models simulate."""
-    added: AddedTerms | None = None
+    added: Unsimulated | None = None
 
     @classmethod
     def of(cls, ensemble: Ensemble, settings: Statistics) -> Self:

@@ -19,6 +19,8 @@ from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.periods import period_label
+from climbrief.sea_level.component_files import check_station, read_components
+from climbrief.sea_level.sterodynamic import derivation
 from climbrief.sources.archive.survey import Survey, survey
 from climbrief.sources.downloads import fetch
 from climbrief.sources.regional import read_series
@@ -49,6 +51,15 @@ def _steps(plan: Plan, study: Study) -> Iterator[tuple[str, Callable[[], Iterabl
         yield "source" if name == "runs" else "emulator.drivers", partial(_runs, plan, study, name, feed)
     for product in study.observations:
         yield "observations", partial(_observations, plan, study, product)
+    if study.components:
+        yield "components", partial(_components, plan, study, local(study.components))
+
+
+def _components(plan: Plan, study: Study, path: Path) -> list[str]:
+    _download(plan, path)
+    table, _ = read_components(path)
+    check_station(table, path.name, [local(each.path).name for each in study.observations], is_global=study.is_global)
+    return [f"Components: {', '.join(table['component'].unique())}, to {table['year'].max()}"]
 
 
 def _observations(plan: Plan, study: Study, product: Observations) -> list[str]:
@@ -78,7 +89,7 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
     yield _table(found)
     yield from (f"  - {problem}" for problem in found.problems)
     held = {experiment for _, experiment, _ in found.runs} - {*HISTORIES, *CONTROLS}
-    emulated = study.emulator.scenarios if study.emulator else []
+    emulated = study.emulated_scenarios
     if found.region_faults and not held:
         raise found.region_faults[0]
     if (absent := in_order(set(feed.scenarios or []) - held - set(emulated))) or not held:
@@ -89,7 +100,7 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
 
 def _assembled(study: Study, found: Survey, emulated: list[str]) -> Iterator[str]:
     """What joining the runs to their histories will exclude or refuse."""
-    runs = assemble(found.series, study, corrected=True, emulated=emulated)
+    runs = assemble(found.series, study, derivation(study.variable, corrected=True), emulated=emulated)
     for run in runs:
         if run.excluded and (run.model, run.scenario, run.member) in found.runs:
             yield f"  - {run.model} {run.scenario} {run.member}: excluded: {run.excluded}"

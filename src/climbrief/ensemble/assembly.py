@@ -1,32 +1,43 @@
 """Regional series to `ensemble.nc`, with an account of every run."""
 
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from climbrief.baselines import covers, inside, rebased
+from climbrief.baselines import covers, inside, level, rebased
 from climbrief.config.study import Assembly
 from climbrief.ensemble import screening
-from climbrief.ensemble.cube import write_cube
-from climbrief.ensemble.sea_level import sterodynamic
+from climbrief.ensemble.cube import stack, write_cube
 from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError
+from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.facts.variables import variable
+from climbrief.notes import Note
 from climbrief.periods import Span, period_label, spans
+from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.sources.rules.years import check_sizes
 from climbrief.sources.series import Series, inputs_of
 from climbrief.storage.files import StrPath, write_json
 
 
+class Derivation(NamedTuple):
+    """How a quantity that no file holds is made from those that files do."""
+
+    label: str
+    derive: Callable[[list[Series], list[Series]], list[Series]]
+    """From the runs of its inputs, and their control runs."""
+
+
 def assemble(
-    reading: list[Series], settings: Assembly, *, corrected: bool | None = None, emulated: Collection[str] = ()
+    reading: list[Series], settings: Assembly, derivation: Derivation | None = None, *, emulated: Collection[str] = ()
 ) -> list[Series]:
     """Every run of the study's scenarios, as a change from its baseline or with the reason why it is excluded.
 
-    `corrected` says whether sea level is free of drift already. The `emulated` scenarios need no real run.
+    The `emulated` scenarios need no real run.
     """
     spliced = splice(_in_one_unit(reading), settings.season)
     controls = [run for run in spliced if run.scenario in CONTROLS]
@@ -34,63 +45,62 @@ def assemble(
     screening.check_names(runs, settings)
     _check_scenarios_exist(runs, set(settings.scenarios or []) - set(emulated), reading)
     runs = [run for run in runs if run.scenario in (settings.scenarios or [run.scenario])]
-    check_sizes(runs, changes=settings.baseline is None)
+    left_over = _without_scenarios(reading, runs)
+    check_sizes([_regional(run) for run in runs], changes=settings.baseline is None)
     runs = screening.by_cover(runs)
 
-    if settings.variable == "sea_level":
-        plain = all(run.variable == "sea_level" for run in runs)
-        runs = [screening.by_choice(run, settings) for run in runs]
-        runs = sterodynamic(runs, controls, corrected=plain if corrected is None else corrected)
+    if derivation:
+        runs = derivation.derive([screening.by_choice(run, settings) for run in runs], controls)
     else:
-        runs = [screening.by_seam(run) for run in runs]
+        runs = [replace(run, excluded=screening.by_seam(_regional(run)).excluded) for run in runs]
+    assert {run.variable for run in runs} == {settings.variable}, "this quantity needs its derivation"
     runs = [screening.by_choice(run, settings) for run in runs]
     runs = screening.by_configuration(_as_changes(runs, settings, _unit(reading)))
     _check_enough_remain(runs, set(settings.scenarios or []) - set(emulated))
-    return runs + _without_scenarios(reading, runs)
+    return runs + left_over
 
 
 def write_ensemble(
     reading: list[Series],
     settings: Assembly,
+    derivation: Derivation | None = None,
     *,
-    corrected: bool | None,
-    emulated: Collection[str],
-    synthetic: bool,
+    emulated: Collection[str] = (),
+    synthetic: bool = False,
+    locations: Sequence[str] = (),
     ensemble: StrPath,
     ledger: StrPath,
 ) -> None:
-    runs = assemble(reading, settings, corrected=corrected, emulated=emulated)
-    facts = variable(settings.variable)
-    label = "sterodynamic sea level" if facts.name == "sea_level" else facts.label
-    write_cube(
-        [run for run in runs if not run.excluded],
-        ensemble,
-        unit="%" if facts.in_percent else facts.unit or _unit(reading) or "1",
-        long_name=f"change in {label}",
-        attributes={
-            "title": f"{'Synthetic ensemble' if synthetic else 'Ensemble'} of changes in {label}",
-            "source": "synthetic data from fictional models" if synthetic else "climate model output",
-            "variable": facts.name,
-            "baseline": period_label(settings.baseline) if settings.baseline else "as given",
-            "months": " ".join(map(str, settings.season)),
-        },
-    )
-    notes = [] if synthetic else ["The model output was not checked against the modelling centres' errata."]
+    """`locations` name the columns of series that have several."""
+    runs = assemble(reading, settings, derivation, emulated=emulated)
+    measured = quantity(settings.variable, _unit(reading))
+    measured = replace(measured, label=derivation.label) if derivation else measured
+    # What is true of every run stays with the file, which may be the source of another study.
+    marks = set.intersection(*({note.code for note in run.notes} for run in runs if run.usable)) - {"remark"}
+    synthetic = synthetic or "synthetic" in marks
+    attributes = {
+        "title": f"{'Synthetic ensemble' if synthetic else 'Ensemble'} of changes in {measured.label}",
+        "source": "synthetic data from fictional models" if synthetic else "climate model output",
+        "variable": measured.name,
+        "baseline": period_label(settings.baseline) if settings.baseline else "as given",
+        "months": " ".join(map(str, settings.season)),
+    }
+    write_cube(stack(runs, measured, locations), attributes | dict.fromkeys(sorted(marks), "true"), ensemble)
+    notes = [] if synthetic else [asdict(StudyNote("runs", "errata"))]
     inputs = [file._asdict() for file in inputs_of(reading)]
-    write_json(ledger, {"runs": [_entry(run) for run in runs], "inputs": inputs, "notes": notes})
+    write_json(ledger, {"runs": [asdict(entry(run)) for run in runs], "inputs": inputs, "notes": notes})
 
 
-def _entry(run: Series) -> dict[str, str]:
+def entry(run: Series) -> RunEntry:
     if run.usable and (missing := sorted(set(range(run.years[0], run.years[-1])) - set(run.years))):
         run = run.noting(f"lacks {spans(missing)}")
-    return {
-        "scenario": run.scenario,
-        "model": run.model,
-        "member": run.member,
-        "status": "excluded" if run.excluded else "used",
-        "reason": "; ".join(run.remarks),
-        "codes": " ".join(sorted({note.code for note in run.notes})),
-    }
+    notes = [Note(run.excluded, "excluded")] if run.excluded else []
+    distinct = {note.text: note for note in (*notes, *run.notes)}
+    return RunEntry(run.scenario, run.model, run.member, not run.excluded, tuple(distinct.values()))
+
+
+def _regional(run: Series) -> Series:
+    return replace(run, values=run.values.mean(axis=1)) if run.values.ndim > 1 else run
 
 
 def _unit(reading: list[Series]) -> str:
@@ -117,8 +127,6 @@ def _as_changes(runs: list[Series], settings: Assembly, unit: str) -> list[Serie
         if absolute_temperature or (in_percent and unit != "%"):
             raise InputError("'baseline' is null, but the values are not changes. Give its years, as [1995, 2014].")
         return runs
-    if in_percent and unit == "%":
-        runs = [replace(run, values=100 + run.values) for run in runs]
     # Where histories were lost to a fault, that fault is the one to report.
     lost_history = any(note.code == "lost_history" for run in usable for note in run.notes)
     if usable and not lost_history and not any(covers(run.years, settings.baseline) for run in usable):
@@ -140,10 +148,12 @@ def _rebased(run: Series, baseline: Span, *, in_percent: bool) -> Series:
         return replace(
             run, excluded=f"has {held} of the {length} years of the baseline {period_label(baseline)}{cause}"
         )
-    values = rebased(run.values, run.years, baseline, axis=0, in_percent=in_percent)
-    if np.isnan(values).any():
+    given_in_percent = in_percent and run.unit == "%"
+    values = rebased(run.values + 100 * given_in_percent, run.years, baseline, axis=0, in_percent=in_percent)
+    if np.isnan(values).all():
         return replace(run, excluded="its baseline mean is not above zero, so it has no percentage change")
-    return replace(run, values=values, relative_to=baseline)
+    mean = None if given_in_percent else level(run.values, run.years, baseline, axis=0)
+    return replace(run, values=values, relative_to=baseline, baseline=mean)
 
 
 def _check_scenarios_exist(runs: list[Series], wanted: set[str], reading: list[Series]) -> None:
@@ -162,19 +172,14 @@ def _check_enough_remain(runs: list[Series], wanted: set[str]) -> None:
     left = {run.scenario for run in runs if not run.excluded}
     if lost := in_order(wanted - left if left else (run.scenario for run in runs)):
         examples = {run.excluded: run for run in reversed(runs) if run.scenario in lost}
-        causes = [f"\n  - {run.model} {run.member}: {_entry(run)['reason']}" for run in list(examples.values())[:8]]
+        causes = [f"\n  - {run.model} {run.member}: {entry(run).reason}" for run in list(examples.values())[:8]]
         otherwise = ", or leave that out of 'scenarios'" if left else ""
         raise InputError(f"every run of {', '.join(lost)} is excluded. Mend the causes{otherwise}:{''.join(causes)}")
 
 
 def _without_scenarios(reading: list[Series], runs: list[Series]) -> list[Series]:
     """Histories that would otherwise vanish from the account, since no scenario continues them."""
-    continued = {(run.model, run.member) for run in runs}
-    continued |= {
-        (each.model, each.parent_member)
-        for each in reading
-        if each.scenario not in HISTORIES and each.parent_member and (each.model, each.member) in continued
-    }
+    continued = {(run.model, run.parent_member or run.member) for run in runs}
     left_over = {
         (series.model, series.member, series.scenario): series
         for series in reading

@@ -1,7 +1,7 @@
 """Observational products to changes from the study's baseline, and their mean."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from climbrief.config.study import Measurement
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
-from climbrief.periods import period_label
+from climbrief.periods import Span, period_label
+from climbrief.results.notes import StudyNote
 from climbrief.sources.observations import read_record
 from climbrief.sources.series import Series, inputs_of
 from climbrief.stats.blending import OFFSET_YEARS, blend
@@ -30,15 +31,19 @@ class Observing(Measurement):
 
 def observe(product: Observations, quantity: Measurement, region: Region | None = None) -> Series:
     """A product as changes from the baseline, in K, m or %."""
-    baseline, in_percent = quantity.baseline, variable(quantity.variable).in_percent
-    changes = baseline is None or product.relative_to is not None
+    changes = quantity.baseline is None or product.relative_to is not None
     record = read_record(product, quantity.variable, quantity.season, region, changes=changes)
-    origin = f"'{record.inputs[0].name}'"
-    if changes and in_percent and record.unit != PERCENT:
+    return as_changes(record, quantity, f"'{record.inputs[0].name}'", product.relative_to)
+
+
+def as_changes(record: Series, quantity: Measurement, origin: str, relative_to: Span | None = None) -> Series:
+    """`relative_to` are the years that the user says it is measured from."""
+    baseline, in_percent = quantity.baseline, variable(quantity.variable).in_percent
+    if (baseline is None or relative_to) and in_percent and record.unit != PERCENT:
         raise InputError(
             f"{origin} must be in % to be a change already. Give it so, or give a 'baseline' that it covers."
         )
-    if baseline is None or (product.relative_to == baseline and not covers(record.years, baseline)):
+    if baseline is None or (relative_to == baseline and not covers(record.years, baseline)):
         return record
     if not covers(record.years, baseline):
         lost = "".join(f"\n  - {note.text}." for note in record.notes if note.code in ("left_out", "outlier"))
@@ -58,7 +63,7 @@ def write_observations(settings: Observing, *, mean: StrPath, each: StrPath, acc
     products = settings.observations
     records = _named_apart([observe(product, settings, settings.region) for product in products])
     table = pd.DataFrame({record.model: pd.Series(record.values, record.years) for record in records}).sort_index()
-    notes = [f"{record.model}: {remark}." for record in records for remark in record.remarks] + _note_on_spans(table)
+    notes = [StudyNote.saying("observations", f"{each.model}: {text}.") for each in records for text in each.remarks]
     rows = [(record.model, *pair) for record in records for pair in zip(record.years, record.values, strict=True)]
     write_table(pd.DataFrame({"year": table.index, "anomaly": blend(table).to_numpy()}), mean)
     write_table(pd.DataFrame(rows, columns=["product", "year", "anomaly"]), each)
@@ -69,11 +74,14 @@ def write_observations(settings: Observing, *, mean: StrPath, each: StrPath, acc
             "instrument": record.labels.get("instrument"),
             "relative_to": record.relative_to,
             "unit": record.unit,
+            "values": dict(zip(record.years.tolist(), record.values.tolist(), strict=True)),
         }
         for product, record in zip(products, records, strict=True)
     ]
     inputs = [file._asdict() for file in inputs_of(records)]
-    write_json(account, {"inputs": inputs, "notes": notes, "products": described})
+    write_json(
+        account, {"inputs": inputs, "notes": [*map(asdict, notes + _note_on_spans(table))], "products": described}
+    )
 
 
 def _named_apart(records: list[Series]) -> list[Series]:
@@ -87,13 +95,11 @@ def _named_apart(records: list[Series]) -> list[Series]:
     return apart
 
 
-def _note_on_spans(table: pd.DataFrame) -> list[str]:
+def _note_on_spans(table: pd.DataFrame) -> list[StudyNote]:
     shared = table.dropna().index
     if len(shared) == len(table):
         return []
     if not len(shared):
-        return ["The observational products have no year in common, so their mean may step where one begins or ends."]
-    return [
-        f"The observational products overlap in {period_label((shared[0], shared[-1]))}. In years that some lack, the "
-        f"others are shifted by their usual distance from the mean in the {OFFSET_YEARS} nearest years that all have."
-    ]
+        return [StudyNote("observations", "products_apart")]
+    overlap = period_label((shared[0], shared[-1]))
+    return [StudyNote("observations", "products_overlap", {"years": overlap, "nearest": OFFSET_YEARS})]

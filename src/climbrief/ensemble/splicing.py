@@ -48,7 +48,7 @@ def _run(series: Series, index: Mapping[_Key, Series], season: Sequence[int]) ->
         if len({(piece.frequency, piece.season) for piece in pieces}) > 1:
             pieces = [to_years(piece, season) for piece in pieces]
         cut = [early.at(early.steps < late.steps.min(initial=2**62)) for early, late in pairwise(pieces)]
-        run = to_years(replace(chained([*cut, pieces[-1]]), joins=joins), season)
+        run = to_years(replace(chained([*cut, pieces[-1]]), joins=joins, parent_member=pieces[0].member), season)
         one_sided = joins and run.usable and not run.years[0] < joins[-1] <= run.years[-1]
         if one_sided and any(note.code == "outlier" for note in run.notes):
             return replace(run, excluded=f"jumps in {joins[-1]}, where it joins its history")

@@ -8,8 +8,6 @@ from climbrief.facts.headings import bare
 
 SEA_LEVEL_TERMS = ("zos", "zostoga")
 """The variables whose sum is `sea_level`."""
-GLOBAL_ONLY = "global thermosteric rise only, since the source has no zos"
-"""How each run of a sea-level study is marked when it has only the second."""
 
 
 @dataclass(frozen=True)

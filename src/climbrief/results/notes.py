@@ -26,6 +26,10 @@ class StudyNote:
     values: dict[str, str | int | float] = field(default_factory=dict)
     """For its sentence. A note that the reader of a file has worded already has that as `text`."""
 
+    @classmethod
+    def saying(cls, topic: str, text: str) -> "StudyNote":
+        return cls(topic, "remark", {"text": text})
+
     @property
     def text(self) -> str:
         return str(self.values.get("text") or worded(self.code, **self.values).text)
@@ -42,3 +46,7 @@ class RunEntry:
     notes: tuple[Note, ...] = ()
     """Why it is excluded, and any repair, gap or horizon missed."""
     emulated: bool = False
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(note.text for note in self.notes)

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 
-class Layout(NamedTuple):
-    columns: list[str]
+class Columns(NamedTuple):
+    names: list[str]
     needs: str | None
     """A row in which this is empty is no row."""
 
 
-def _table(columns: str, needs: str | None = None) -> Layout:
-    return Layout(columns.split() + ["emulated"] * ("scenario" in columns.split()), needs)
+def _table(columns: str, needs: str | None = None) -> Columns:
+    return Columns(columns.split() + ["emulated"] * ("scenario" in columns.split()), needs)
 
 
 TABLES = {

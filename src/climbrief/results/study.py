@@ -37,6 +37,11 @@ class Results:
         """From rows in place of arrays."""
         return cls(arrays={name: listed(table) for name, table in tables.items() if len(table)}, **fields)
 
+    @property
+    def synthetic(self) -> bool:
+        """Whether the runs say that they are made up."""
+        return any(note.code == "synthetic" for run in self.runs for note in run.notes)
+
     def table(self, name: str) -> pd.DataFrame:
         """A row for each combination of labels, led by `location` if the study has several."""
         columns, needs = TABLES[name]
@@ -79,5 +84,4 @@ def listed(table: pd.DataFrame) -> xr.Dataset:
 
 
 def _run_row(run: RunEntry) -> tuple[str, str, str, str, str, bool]:
-    reason = "; ".join(note.text for note in run.notes)
-    return run.scenario, run.model, run.member, "used" if run.used else "excluded", reason, run.emulated
+    return run.scenario, run.model, run.member, "used" if run.used else "excluded", run.reason, run.emulated

@@ -59,10 +59,14 @@ def _note(code: str, **values: str | float) -> StudyNote:
     return StudyNote("sea_level", code, dict(values))
 
 
+def _place(table: pd.DataFrame) -> str:
+    return str(table["place"].iloc[0]) if "place" in table else ""
+
+
 def _check_place(table: pd.DataFrame, ensemble: Ensemble, *, global_only: bool) -> None:
     if ensemble.places:
         raise InputError("'components' is for one place, and the runs are for several. Remove it, or choose one place.")
-    if global_only and table.loc[table["component"] == "land_motion", "value"].any():
+    if global_only and (_place(table).isdigit() or table.loc[table["component"] == "land_motion", "value"].any()):
         raise InputError(
             "'components' is for a coast, but the source has no zos, so the total would lack the ocean's regional "
             "change. Add zos, or use components for the globe."
@@ -71,7 +75,7 @@ def _check_place(table: pd.DataFrame, ensemble: Ensemble, *, global_only: bool) 
 
 def _on_terms(table: pd.DataFrame, terms: Components, settings: Statistics, *, is_global: bool) -> list[StudyNote]:
     notes = [_note("terms_sampled", correlation=WARMING_CORRELATION)]
-    place = table["place"].iloc[0] if "place" in table else ""
+    place = _place(table)
     if place.isdigit():
         notes.insert(0, _note("station", station=f"PSMSL station {place}", psmsl_id=int(place)))
     if not is_global and "land_motion" not in terms.names:

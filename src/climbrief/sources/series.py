@@ -51,6 +51,8 @@ class Series:
     """The months that one value a year stands for."""
     relative_to: Span | None = None
     """The years that the values are changes from, where a file or a setting says."""
+    baseline: Floats | None = None
+    """Their mean over those years, where that has been taken from them here."""
     cover: float = 1
     """The share of the region that the values stand for."""
     labels: dict[str, str] = field(default_factory=dict)

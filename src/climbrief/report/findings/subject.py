@@ -49,7 +49,7 @@ class Subject(Question):
         quantity = results.quantity
         everywhere = {"place": None, "region": None, "is_global": True} if quantity.is_global else {}
         return cls(
-            **dict(question) | everywhere,
+            **dict(question) | everywhere | {"synthetic": question.synthetic or results.synthetic},
             variable=quantity.name,
             label=quantity.label,
             kind=quantity.kind,

@@ -8,8 +8,8 @@ import optax
 from jax import Array
 
 from climbrief.arrays import Floats
-from climbrief.ensemble.emulator.cases import MEMORIES, Case, remembered
-from climbrief.ensemble.emulator.pooling import BLOCK, System
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
+from climbrief.sea_level.emulator.pooling import BLOCK, System
 
 # Each head favours recent years by its own e-folding time. There is no calendar, so no date can be memorised.
 _HEAD_MEMORIES = (10.0, 50.0)
@@ -54,7 +54,7 @@ class Transformer(eqx.Module):
         return jnp.reshape((attention @ values).transpose(1, 0, 2), (length, -1))
 
 
-def _tokens(case: Case) -> Floats:
+def _tokens(case: DrivenRun) -> Floats:
     """By phase, block and channel. A year attends to itself and to every `BLOCK`th year before it."""
     smooth = remembered(np.column_stack([case.means, case.cells]), MEMORIES[0])
     padded = np.pad(smooth, [(0, -len(smooth) % BLOCK), (0, 0)], mode="edge")
@@ -66,13 +66,13 @@ def _every_phase(network: Transformer, tokens: Array, model: Array) -> Array:
     return jax.vmap(network, in_axes=(0, None))(tokens, model).T.ravel()
 
 
-def corrections(networks: list[Transformer], case: Case, model: int) -> Floats:
+def corrections(networks: list[Transformer], case: DrivenRun, model: int) -> Floats:
     """By network and year."""
     tokens, index = jnp.asarray(_tokens(case)), jnp.asarray(model)
     return np.array([_every_phase(network, tokens, index) for network in networks], dtype=float)[:, : len(case.years)]
 
 
-def train(cases: list[Case], levels: Floats, system: System, *, width: int, steps: int, key: Array) -> Transformer:
+def train(cases: list[DrivenRun], levels: Floats, system: System, *, width: int, steps: int, key: Array) -> Transformer:
     """The most probable network given the levels, with the linear layer integrated out.
 
     It is thus trained only on what that layer cannot explain. Each block's mean is paired with its middle year.

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from climbrief.arrays import Floats, Mask
-from climbrief.ensemble.emulator.cases import MEMORIES, Case, rebased, remembered
-from climbrief.ensemble.emulator.fitting import Fit
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, rebased, remembered
+from climbrief.sea_level.emulator.fitting import Fit
 
 # How far past the trained range a driver may go unflagged, as a share of that range. Weather alone goes a little past.
 _TOLERANCE = 0.05
@@ -29,7 +29,9 @@ def widened(forced: Floats, error: Floats) -> Floats:
     return moved
 
 
-def sample(fit: Fit, case: Case, baseline: Mask, *, method: str, inflation: float, samples: int, seed: int) -> Floats:
+def sample(
+    fit: Fit, case: DrivenRun, baseline: Mask, *, method: str, inflation: float, samples: int, seed: int
+) -> Floats:
     """By network, sample and year. Each case has a random stream of its own, whatever else is emulated."""
     forced = widened(rebased(fit.predict(case, method), baseline), inflation * fit.doubt(case, baseline))
     random = np.random.default_rng([seed, zlib.crc32(case.scenario.encode()), zlib.crc32(case.model.encode())])
@@ -41,7 +43,7 @@ def sample(fit: Fit, case: Case, baseline: Mask, *, method: str, inflation: floa
     return forced[:, None] + rebased(shocks @ np.linalg.cholesky(covariance).T, baseline)
 
 
-def extrapolated(case: Case, trained_on: list[Case]) -> Mask:
+def extrapolated(case: DrivenRun, trained_on: list[DrivenRun]) -> Mask:
     """The years in which a driver, over any memory, lies beyond all that the model's training runs reached."""
     beyond = np.zeros(len(case.years), dtype=bool)
     for memory in MEMORIES:
@@ -57,5 +59,5 @@ def extrapolated(case: Case, trained_on: list[Case]) -> Mask:
     return beyond
 
 
-def _state(case: Case, memory: float) -> Floats:
+def _state(case: DrivenRun, memory: float) -> Floats:
     return remembered(np.column_stack([case.means, case.cells]), memory)

@@ -17,7 +17,7 @@ END_OF_HISTORY = 2014
 
 
 @dataclass(frozen=True)
-class Case:
+class DrivenRun:
     """All cases of a study share their years, which are consecutive."""
 
     scenario: str
@@ -44,7 +44,7 @@ class Case:
         mean: Floats = np.nansum(self.levels, axis=0) / np.where(self.members > 0, self.members, np.nan)
         return mean
 
-    def less(self, prediction: Floats) -> "Case":
+    def less(self, prediction: Floats) -> "DrivenRun":
         return replace(self, levels=self.levels - prediction)
 
 
@@ -72,7 +72,7 @@ def rebased(values: Floats, baseline: Mask) -> Floats:
     return values - values[..., baseline].mean(axis=-1, keepdims=True) if baseline.any() else values
 
 
-def unshared_years(cases: list[Case]) -> list[Mask]:
+def unshared_years(cases: list[DrivenRun]) -> list[Mask]:
     """For each case, the years with sea level that do not repeat an earlier case, so that a history counts once."""
     masks = []
     for position, case in enumerate(cases):
@@ -95,7 +95,7 @@ def _common_past(difference: Floats) -> Mask:
     return common
 
 
-def span(cases: list[Case]) -> Mask:
+def span(cases: list[DrivenRun]) -> Mask:
     """From the first year in which any of the cases has sea level to the last."""
     known = cases[0].years[np.any([case.members > 0 for case in cases], axis=0)]
     return within(cases[0].years, (known[0], known[-1]))

@@ -9,9 +9,10 @@ from scipy.linalg import toeplitz
 
 from climbrief.arrays import Floats, Mask
 from climbrief.config.emulator import Training
-from climbrief.ensemble.emulator import pooling, regression
-from climbrief.ensemble.emulator.cases import Case, rebased, unshared_years
-from climbrief.ensemble.emulator.network import Transformer, corrections, train
+from climbrief.sea_level.emulator import pooling, regression
+from climbrief.sea_level.emulator.cases import DrivenRun, rebased, unshared_years
+from climbrief.sea_level.emulator.network import Transformer, corrections, train
+from climbrief.stats.noise import Residuals, autocovariance
 from climbrief.stats.response import SHORTEST_RECORD
 from climbrief.stats.splines import lone_autocovariance
 
@@ -26,7 +27,7 @@ class Scales:
     cells: Floats
     level: Floats
 
-    def apply(self, case: Case) -> Case:
+    def apply(self, case: DrivenRun) -> DrivenRun:
         return replace(
             case, means=case.means / self.means, cells=case.cells / self.cells, levels=case.levels / self.level
         )
@@ -46,7 +47,7 @@ class Fit:
     autocovariance: Floats
     """Of internal variability, by model and lag."""
 
-    def predict(self, case: Case, method: str) -> Floats:
+    def predict(self, case: DrivenRun, method: str) -> Floats:
         """Sea level by network and year. The regression gives the same for each network."""
         model = self.models.index(case.model)
         if method == "regression":
@@ -56,7 +57,7 @@ class Fit:
         level: Floats = (linear + corrections(self.networks, scaled, model)) * self.scales.level
         return level
 
-    def doubt(self, case: Case, baseline: Mask) -> Floats:
+    def doubt(self, case: DrivenRun, baseline: Mask) -> Floats:
         """By year, the linear layer's standard error. It grows with distance from the training runs.
 
         It changes sign across the baseline, as the error of a change from the baseline does.
@@ -67,13 +68,13 @@ class Fit:
             np.copysign(np.sqrt(variance.clip(min=0)), rebased(case.years.astype(float), baseline)), baseline
         )
 
-    def noise(self, case: Case) -> Floats:
+    def noise(self, case: DrivenRun) -> Floats:
         """The covariance between years of the model's internal variability."""
         covariance: Floats = toeplitz(self.autocovariance[self.models.index(case.model)])
         return covariance
 
 
-def fit(cases: list[Case], training: Training, progress: Callable[[str], None] = lambda _: None) -> Fit:
+def fit(cases: list[DrivenRun], training: Training, progress: Callable[[str], None] = lambda _: None) -> Fit:
     """Everything is learnt from these cases alone, down to the scales, and training stops after a fixed count."""
     models = sorted({case.model for case in cases})
     scales = _scales(cases)
@@ -109,7 +110,7 @@ def fit(cases: list[Case], training: Training, progress: Callable[[str], None] =
     )
 
 
-def _autocovariance(residuals: list[Case], unshared: list[Mask], models: list[str]) -> Floats:
+def _autocovariance(residuals: list[DrivenRun], unshared: list[Mask], models: list[str]) -> Floats:
     """Estimated as for real runs: slow change is taken out with a spline, and the power lost with it allowed for."""
     runs: dict[str, list[Floats]] = {model: [] for model in models}
     for case, counted in zip(residuals, unshared, strict=True):
@@ -122,7 +123,7 @@ def _autocovariance(residuals: list[Case], unshared: list[Mask], models: list[st
     return lone_autocovariance(table)
 
 
-def _scales(cases: list[Case]) -> Scales:
+def _scales(cases: list[DrivenRun]) -> Scales:
     def spread(values: Floats) -> Floats:
         deviation = np.nanstd(values, axis=0)
         return np.where(deviation > 0, deviation, 1.0)

@@ -9,11 +9,11 @@ import numpy as np
 import xarray as xr
 
 from climbrief.arrays import DIMENSIONS, Floats, Mask
-from climbrief.ensemble.emulator.cases import END_OF_HISTORY, Case, Years
 from climbrief.ensemble.screening import by_seam
 from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, in_order
+from climbrief.sea_level.emulator.cases import END_OF_HISTORY, DrivenRun, Years
 from climbrief.sources.series import InputFile, Series, inputs_of, load
 
 FIRST_YEAR = 1900
@@ -51,21 +51,21 @@ def read_drivers(layout: Sequence[Mapping[str, Any]], files: Mapping[str, Sequen
 
 
 @dataclass(frozen=True)
-class Material:
+class Gathered:
     """A case for each scenario in which a model of the ensemble has usable drivers."""
 
-    cases: list[Case]
+    cases: list[DrivenRun]
     faults: dict[tuple[str, str], str]
     """By scenario and model, why there is no case, as in "has no drivers"."""
     real: set[tuple[str, str]]
     """The scenarios and models that have a real run."""
 
     @property
-    def training(self) -> list[Case]:
+    def training(self) -> list[DrivenRun]:
         return [case for case in self.cases if future(case).sum() >= FEWEST_FUTURE_YEARS]
 
 
-def future(case: Case) -> Mask:
+def future(case: DrivenRun) -> Mask:
     """The years with sea level that belong to the scenario, not to history."""
     return (case.members > 0) & (case.years > END_OF_HISTORY)
 
@@ -74,7 +74,7 @@ class _Unusable(Exception):
     """Why a model's drivers cannot serve for a scenario."""
 
 
-def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Material:
+def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Gathered:
     anomaly = anomaly.transpose(*DIMENSIONS)
     present = anomaly.notnull().any("year").to_series()
     members: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -101,7 +101,7 @@ def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Material:
                 faults[scenario, model] = str(fault)
             else:
                 cases.append(_case(scenario, model, years, drivers, fields, levels))
-    return Material(cases, faults, set(members))
+    return Gathered(cases, faults, set(members))
 
 
 def _by_case(driver: Driver) -> dict[tuple[str, str], list[Series]]:
@@ -180,10 +180,12 @@ def _change(run: Series, driver: Driver, years: Years) -> Floats:
     return change
 
 
-def _case(scenario: str, model: str, years: Years, drivers: list[Driver], fields: list[Floats], levels: Floats) -> Case:
+def _case(
+    scenario: str, model: str, years: Years, drivers: list[Driver], fields: list[Floats], levels: Floats
+) -> DrivenRun:
     driven = np.arange(len(years)) < min(map(len, fields))
     fields = [field[np.arange(len(years)).clip(max=driven.sum() - 1)] for field in fields]
     means = [driver.mean(field) for driver, field in zip(drivers, fields, strict=True)]
     cells = [field - mean[:, None] for field, mean in zip(fields, means, strict=True) if field.shape[1] > 1]
     patterns = np.column_stack([np.empty((len(years), 0)), *cells])
-    return Case(scenario, model, years, np.column_stack(means), patterns, driven, np.where(driven, levels, np.nan))
+    return DrivenRun(scenario, model, years, np.column_stack(means), patterns, driven, np.where(driven, levels, np.nan))

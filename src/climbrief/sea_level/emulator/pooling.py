@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from climbrief.arrays import Floats
-from climbrief.ensemble.emulator.cases import MEMORIES, Case, remembered, unshared_years
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered, unshared_years
 
 BLOCK = 5
 """Years that are averaged into one value to fit."""
@@ -58,14 +58,14 @@ class System(NamedTuple):
         return (white * (white - fitted)).sum()
 
 
-def terms(case: Case) -> Floats:
+def terms(case: DrivenRun) -> Floats:
     """By year and term."""
     elapsed = (case.years - case.years[0])[:, None]
     ramps = np.clip((elapsed - np.arange(0, len(case.years), _KNOT_SPACING)) / _KNOT_SPACING, 0, 1)
     return np.column_stack([*(remembered(case.means, memory) for memory in MEMORIES), ramps, np.ones(len(elapsed))])
 
 
-def response(case: Case, coefficients: Floats) -> Floats:
+def response(case: DrivenRun, coefficients: Floats) -> Floats:
     """By year, the part of the layer that follows the drivers."""
     count = len(MEMORIES) * case.means.shape[1]
     return terms(case)[:, :count] @ coefficients[:count]
@@ -83,7 +83,7 @@ class Blocks:
     drivers: int
 
     @classmethod
-    def of(cls, cases: list[Case], models: list[str]) -> "Blocks":
+    def of(cls, cases: list[DrivenRun], models: list[str]) -> "Blocks":
         block_of_year = np.arange(len(cases[0].years)) // BLOCK
         inside = np.unique(block_of_year)[:, None] == block_of_year
         counted = inside & np.array(unshared_years(cases))[:, None]
@@ -97,7 +97,7 @@ class Blocks:
             cases[0].means.shape[1],
         )
 
-    def levels(self, cases: list[Case]) -> Floats:
+    def levels(self, cases: list[DrivenRun]) -> Floats:
         means: Floats = np.einsum("cby,cy->cb", self.averaging, np.nan_to_num([case.level for case in cases]))
         return means
 

@@ -3,24 +3,34 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from climbrief.ensemble.ocean_faults import drift, without_steps
+from climbrief.ensemble.assembly import Derivation
 from climbrief.ensemble.screening import by_seam
 from climbrief.errors import InputError
-from climbrief.facts.variables import GLOBAL_ONLY, SEA_LEVEL_TERMS
+from climbrief.facts.variables import SEA_LEVEL_TERMS
+from climbrief.sea_level.ocean_faults import drift, without_steps
 from climbrief.sources.series import Series
 
 NOT_CORRECTED = "not drift-corrected"
+GLOBAL_ONLY = "global thermosteric rise only, since the source has no zos"
 
 _Drifts = dict[tuple[str, str, str], tuple[Series, float | None]]
 """By variable, model and physics variant: the longest control run, and its trend."""
 
 
-def sterodynamic(runs: list[Series], controls: list[Series], *, corrected: bool) -> list[Series]:
-    """One `sea_level` run for each scenario, model and member. `corrected` input keeps its trend."""
+def derivation(variable: str, *, corrected: bool | None) -> Derivation | None:
+    """What `assemble` needs for a study of this variable."""
+    is_sum = variable == "sea_level"
+    return Derivation("sterodynamic sea level", partial(sterodynamic, corrected=corrected)) if is_sum else None
+
+
+def sterodynamic(runs: list[Series], controls: list[Series], *, corrected: bool | None) -> list[Series]:
+    """One `sea_level` run for each scenario, model and member. `corrected` input keeps its trend, as a sum does."""
     variables = {run.variable for run in runs}
+    corrected = variables == {"sea_level"} if corrected is None else corrected
     if variables == {"zos"}:
         raise InputError(
             "the source has zos but no zostoga. zos alone leaves out the global rise: add zostoga of the same runs, "

@@ -3,14 +3,14 @@
 import numpy as np
 
 from climbrief.arrays import Floats
-from climbrief.ensemble.emulator.cases import Case
+from climbrief.sea_level.emulator.cases import DrivenRun
 
 
-def terms(case: Case) -> Floats:
+def terms(case: DrivenRun) -> Floats:
     return np.column_stack([np.ones(len(case.years)), case.means, case.means.cumsum(axis=0)])
 
 
-def fit_regression(cases: list[Case]) -> Floats:
+def fit_regression(cases: list[DrivenRun]) -> Floats:
     """The coefficients of `terms`, from the cases of one model."""
     design = np.concatenate([terms(case) for case in cases])
     level = np.concatenate([case.level for case in cases])

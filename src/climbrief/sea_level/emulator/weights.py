@@ -9,10 +9,10 @@ import pandas as pd
 import xarray as xr
 
 from climbrief.config.emulator import Training
-from climbrief.ensemble.emulator.fitting import Fit, Scales
-from climbrief.ensemble.emulator.network import Transformer
-from climbrief.ensemble.emulator.skill import Trial
 from climbrief.errors import InputError
+from climbrief.sea_level.emulator.fitting import Fit, Scales
+from climbrief.sea_level.emulator.network import Transformer
+from climbrief.sea_level.emulator.skill import Trial
 from climbrief.storage.files import StrPath, atomic
 
 FORMAT_VERSION = 1

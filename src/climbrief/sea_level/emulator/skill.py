@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from climbrief.arrays import Floats, Mask
-from climbrief.ensemble.emulator.cases import Case, rebased
-from climbrief.ensemble.emulator.fitting import METHODS, Fit
-from climbrief.ensemble.emulator.gathering import future
+from climbrief.sea_level.emulator.cases import DrivenRun, rebased
+from climbrief.sea_level.emulator.fitting import METHODS, Fit
+from climbrief.sea_level.emulator.gathering import future
 from climbrief.stats.conformal import conformal_quantile
 
 WINDOW = 20
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     doubt: float
 
 
-def trials(fit: Fit, case: Case, baseline: Mask, emulable: Mask) -> list[Trial]:
+def trials(fit: Fit, case: DrivenRun, baseline: Mask, emulable: Mask) -> list[Trial]:
     """`emulable` holds the years for which this fit would be asked, were the case to be emulated."""
     window = np.zeros(len(case.years))
     last = np.flatnonzero(future(case) & emulable)[-WINDOW:]

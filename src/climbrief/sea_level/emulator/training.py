@@ -7,15 +7,14 @@ import pandas as pd
 import xarray as xr
 
 from climbrief.config.emulator import Training
-from climbrief.ensemble.emulator.cases import Case, span, within
-from climbrief.ensemble.emulator.fitting import Fit, fit
-from climbrief.ensemble.emulator.gathering import Driver, future, gather
-from climbrief.ensemble.emulator.skill import trials
-from climbrief.ensemble.emulator.weights import Trained, save
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
 from climbrief.periods import Span
-from climbrief.storage.files import StrPath
+from climbrief.sea_level.emulator.cases import DrivenRun, span, within
+from climbrief.sea_level.emulator.fitting import Fit, fit
+from climbrief.sea_level.emulator.gathering import Driver, future, gather
+from climbrief.sea_level.emulator.skill import trials
+from climbrief.sea_level.emulator.weights import Trained, save
 
 
 def write_weights(
@@ -29,9 +28,9 @@ def write_weights(
 
 
 def train_emulator(
-    cases: list[Case], training: Training, baseline: Span | None, progress: Callable[[str], None] = lambda _: None
+    cases: list[DrivenRun], training: Training, baseline: Span | None, progress: Callable[[str], None] = lambda _: None
 ) -> Trained:
-    def rest(case: Case) -> list[Case]:
+    def rest(case: DrivenRun) -> list[DrivenRun]:
         return [other for other in cases if other.model == case.model and other is not case]
 
     testable = [case for case in cases if rest(case) and (future(case) & span(rest(case))).any()]

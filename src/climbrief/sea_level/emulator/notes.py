@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from climbrief.ensemble.emulator.cases import Years
-from climbrief.ensemble.emulator.gathering import Material
-from climbrief.ensemble.emulator.skill import better_method, rmse
 from climbrief.facts.scenarios import scenario as facts
 from climbrief.results.notes import StudyNote
+from climbrief.sea_level.emulator.cases import Years
+from climbrief.sea_level.emulator.gathering import Gathered
+from climbrief.sea_level.emulator.skill import better_method, rmse
 from climbrief.stats.conformal import points_needed
 
 
@@ -17,23 +17,23 @@ def _note(code: str, **values: str | float) -> StudyNote:
     return StudyNote("emulator", code, dict(values))
 
 
-def on_training(record: pd.DataFrame, material: Material, coverage: float) -> Iterator[StudyNote]:
+def on_training(record: pd.DataFrame, gathered: Gathered, coverage: float) -> Iterator[StudyNote]:
     yield _note(f"{better_method(record)}_used", **{name: 100 * float(error) for name, error in rmse(record).items()})
     if (tested := int((record["method"] == "transformer").sum())) < points_needed(coverage):
         yield _note("few_held_out", tested=tested, percent=100 * coverage, needed=points_needed(coverage))
-    if (used := len({(case.scenario, case.model) for case in material.training})) != len(material.real):
-        yield _note("partly_trained", used=used, pairs=len(material.real))
+    if (used := len({(case.scenario, case.model) for case in gathered.training})) != len(gathered.real):
+        yield _note("partly_trained", used=used, pairs=len(gathered.real))
 
 
-def on_scenario(scenario: str, material: Material, flagged: Mapping[tuple[str, str], Years]) -> Iterator[StudyNote]:
+def on_scenario(scenario: str, gathered: Gathered, flagged: Mapping[tuple[str, str], Years]) -> Iterator[StudyNote]:
     """`flagged` gives, for each emulated scenario and model, the years beyond the range trained on."""
     label = facts(scenario).label
-    lacking = sorted({model for _, model in material.real if (scenario, model) not in material.real})
+    lacking = sorted({model for _, model in gathered.real if (scenario, model) not in gathered.real})
     emulated = [model for model in lacking if (scenario, model) in flagged]
     yield _note("emulated" if lacking else "all_real", scenario=label, emulated=len(emulated), lacking=len(lacking))
     causes = defaultdict(list)
     for model in (model for model in lacking if model not in emulated):
-        causes[material.faults.get((scenario, model), "has no drivers under a scenario with sea level")].append(model)
+        causes[gathered.faults.get((scenario, model), "has no drivers under a scenario with sea level")].append(model)
     for cause, models in causes.items():
         code = "models_not_emulated" if models[1:] else "model_not_emulated"
         yield _note(code, scenario=label, models=", ".join(models), cause=cause)
