@@ -39,9 +39,7 @@ def test_another_spelling_or_no_unit_is_accepted(unit, of_models):
 
 @pytest.mark.parametrize("offset", [4, -4])
 def test_absolute_values_are_not_taken_for_changes(offset):
-    with pytest.raises(
-        InputError, match=r"'baseline' is null, but station and the runs are not changes from the same level"
-    ):
+    with pytest.raises(InputError, match=r"station .* are not changes from the same level. Give a 'baseline'"):
         record_of(LINE + offset, baseline=None)
 
 

@@ -258,3 +258,10 @@ def test_the_last_horizon_is_the_one_whose_middle_comes_last():
     results = study_results(Evidence(ensemble(5)), settings)
     assert results.horizons[-1].label == results.table("projections")["horizon"].iloc[-1] == "2090"
     assert results.table("planning").set_index("role")["horizon"]["room"] == "2090"
+
+
+def test_kelvins_give_the_tables_of_their_changes(tables):
+    offsets = xr.DataArray([287.0, 288.5], {"product": ["low", "high"]})
+    found = tables_of(Evidence(ensemble() + 288, observed(low=0.8, high=0.9) + offsets))
+    for name in ("projections", "variance", "hindcast", "products", "sensitivity"):
+        pd.testing.assert_frame_equal(found[name], tables[name], atol=1e-6, obj=name)

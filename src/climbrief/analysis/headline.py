@@ -25,11 +25,12 @@ def headline(
     *,
     without: xr.DataArray | None = None,
     by_family: bool = False,
+    quantiles: bool = False,
 ) -> xr.Dataset:
-    """`calibrate`'s result for the study's quantity, with `kind`, and the quantiles before any terms as `simulated`.
+    """`calibrate`'s result for the study's quantity, with `kind`.
 
     Only real runs are calibrated. Where they are too few, the distribution is that of `outcomes`. `without` marks
-    models to leave out.
+    models to leave out. `quantiles` are large, so kept only on request; those before added terms are `simulated`.
     """
     settings, runs, response, emulated = inputs.settings, inputs.anomaly, outcomes.simulated, outcomes.emulated
     if without is not None:
@@ -45,21 +46,24 @@ def headline(
         family_votes=by_family,
         partition=settings.partition,
     )
+    if not (quantiles or inputs.added):
+        found = found.drop_dims("probability")
+    levels = [name for name in (*RANGE, "quantiles") if name in found]
     absent = {"calibrated": False, "used_observations": False, "outside_models": False}
     found = found.reindex(scenario=inputs.ensemble.scenarios, fill_value=absent)
     calibrated = found["calibrated"]
     emulated = emulated.any("model") & ~calibrated
-    if not calibrated.all():
+    if (~calibrated & response["forced"].notnull().any("model")).any():
         weights = family_votes(inputs, response["forced"]) if by_family else outcomes.weights
-        raw = model_range(response, weights=weights, coverage=settings.coverage)
+        raw = model_range(response, weights=weights, coverage=settings.coverage)[levels]
         if emulated.any():
             raw = raw.where(~(emulated & calibrated.any("scenario")), _borrowing_calibration(raw, found))
         found = unless_calibrated(found, raw)
         found["n_models"] = found["n_models"].where(calibrated, response["forced"].count("model"))
     found["kind"] = xr.DataArray("model_range").where(~emulated, "emulated").where(~calibrated, "calibrated")
-    found.update(found[[*RANGE, "quantiles"]].clip(min=inputs.quantity.least_change))
-    found["simulated"] = found["quantiles"]
+    found.update(found[levels].clip(min=inputs.quantity.least_change))
     if inputs.added:
+        found["simulated"] = found["quantiles"]
         found["quantiles"] = inputs.added.over(periods).total(found["simulated"])
         found.update(as_range(found["quantiles"].interp(probability=marks(settings.coverage)), "probability"))
     return found

@@ -17,6 +17,7 @@ from climbrief.facts.quantities import Quantity, quantity
 from climbrief.facts.scenarios import in_order
 from climbrief.patterns import spelling_key
 from climbrief.periods import Period
+from climbrief.stats.changes import as_changes
 from climbrief.stats.observed import combine_products
 from climbrief.stats.windows import window_means
 
@@ -59,13 +60,15 @@ class Inputs:
 
         anomaly = trimmed(ensemble.anomaly).reset_coords(drop=True)
         emulated = trimmed(ensemble.emulated) if ensemble.emulated is not None and ensemble.emulated.count() else None
-        ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble))
+        ensemble = replace(
+            ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble, settings.baseline)
+        )
         inputs = cls(ensemble, settings, quantity(settings.variable, anomaly.attrs.get("units", "")), None)
         _check_percentages(anomaly, inputs.quantity, settings.baseline)
         _check_families(ensemble, settings.families)
         if ensemble.products is None:
             return inputs
-        check_records(ensemble, inputs.quantity, rebased=settings.baseline is not None)
+        check_records(ensemble, inputs.quantity, settings.baseline)
         return replace(inputs, compared=ensemble.observed())
 
     @property
@@ -128,11 +131,11 @@ def _check_families(ensemble: Ensemble, families: Mapping[str, str]) -> None:
         raise InputError(f"'families' names the model '{name}', which has no run. {suggest(name, models)}")
 
 
-def _at_locations(ensemble: Ensemble) -> xr.DataArray | None:
+def _at_locations(ensemble: Ensemble, baseline: Period | None) -> xr.DataArray | None:
     """The products at the runs' locations, in their order. A location without a record goes unconstrained."""
     if ensemble.products is None:
         return None
-    products, labels = ensemble.products.reset_coords(drop=True), ensemble.anomaly.indexes
+    products, labels = as_changes(ensemble.products.reset_coords(drop=True), baseline), ensemble.anomaly.indexes
     for name in map(str, set(products.dims) - {"product", "year"}):
         if name not in ensemble.places or not products.get_index(name).isin(ensemble.anomaly.get_index(name)).any():
             raise InputError(f"the observations and the runs have no '{name}' in common. Label them alike.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import xarray as xr
 
-from climbrief.analysis.inputs import Unsimulated, Inputs
+from climbrief.analysis.inputs import Inputs, Unsimulated
 from climbrief.errors import InputError
 from climbrief.periods import Period
 from climbrief.stats.mixture import model_normals
@@ -64,7 +64,9 @@ def family_votes(inputs: Inputs, forced: xr.DataArray) -> xr.DataArray:
     return family_weights(family, present=forced.notnull())
 
 
-def _outcomes(inputs: Inputs, response: xr.Dataset, samples: xr.DataArray | None, added: Unsimulated | None) -> Outcomes:
+def _outcomes(
+    inputs: Inputs, response: xr.Dataset, samples: xr.DataArray | None, added: Unsimulated | None
+) -> Outcomes:
     doubt = response["forced"].where(False)
     if samples is not None:
         response = response.reindex(scenario=inputs.ensemble.scenarios)

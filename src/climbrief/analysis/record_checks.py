@@ -12,14 +12,16 @@ from climbrief.errors import InputError
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.units import known
 from climbrief.periods import Span, period_label
+from climbrief.stats.changes import as_changes, refuse_apart
 
 _YEARS_TO_JUDGE = 10
 # In fewer runs, the means over some window may all be nil by chance. More than the most tell nothing new.
 _FEWEST_RUNS, _MOST_RUNS = 4, 40
 
 
-def check_records(ensemble: Ensemble, quantity: Quantity, *, rebased: bool) -> None:
+def check_records(ensemble: Ensemble, quantity: Quantity, baseline: Span | None) -> None:
     assert ensemble.products is not None
+    runs = as_changes(ensemble.anomaly, baseline)
     for name in ensemble.products["product"].values:
         product = ensemble.described.get(name, Product())
         if quantity.kind == "other" and "" != _size(product.unit) != _size(quantity.unit) != "":
@@ -27,11 +29,17 @@ def check_records(ensemble: Ensemble, quantity: Quantity, *, rebased: bool) -> N
                 f"'observations': {name} is in '{product.unit}', and the runs in '{quantity.unit}'. Nothing converts "
                 "them: give both in one unit, and spell it alike under 'units'."
             )
-        if not rebased and (cause := _other_zero(ensemble.products.sel(product=name), ensemble, product.relative_to)):
+        if baseline is None and (
+            cause := _other_zero(ensemble.products.sel(product=name), ensemble, product.relative_to)
+        ):
             raise InputError(
                 f"'baseline' is null, but {name} and the runs are not changes from the same level: {cause}. Give a "
                 "'baseline' that both cover."
             )
+        try:
+            refuse_apart(runs, ensemble.products.sel(product=name, drop=True), name=str(name))
+        except ValueError as fault:
+            raise InputError(str(fault)) from None
 
 
 def _size(unit: str) -> tuple[str, float] | str:
@@ -62,13 +70,10 @@ def _other_zero(product: xr.DataArray, ensemble: Ensemble, stated: Span | None) 
         offset = float(level(record, years, own))
         said = f"the runs are measured from {period_label(own)}, when the record averages {offset:.2g}"
         return said if abs(offset) > tolerance else None
-    if shared.sum() < _YEARS_TO_JUDGE:
-        return None
-    record, runs = record[shared], runs[:, shared]
-    gaps = np.ma.masked_invalid(record - runs).mean(axis=1)
-    apart = record.min() > np.nanmax(runs) or record.max() < np.nanmin(runs)
-    if apart or (stated and max(gaps.min(), -gaps.max()) > 2 * tolerance):
-        return f"in the years that they share, the record is {gaps.mean():+.2g} from the runs"
+    if stated and shared.sum() >= _YEARS_TO_JUDGE:
+        gaps = np.ma.masked_invalid(record - runs).mean(axis=1)
+        if max(gaps.min(), -gaps.max()) > 2 * tolerance:
+            return f"in the years that they share, the record is {gaps.mean():+.2g} from the runs"
     return None
 
 

@@ -42,7 +42,7 @@ def _analyse(evidence: Evidence, settings: Statistics) -> Results:
         components = sea.terms
 
     outcomes, yearly = at_periods(inputs, settings.horizons), by_year(inputs)
-    found = headline(inputs, settings.horizons, outcomes, inputs.record())
+    found = headline(inputs, settings.horizons, outcomes, inputs.record(), quantiles=True)
     arrays = {
         **projections.at_horizons(inputs, outcomes, found),
         "pathways": projections.pathways(inputs, yearly),

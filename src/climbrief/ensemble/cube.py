@@ -43,7 +43,9 @@ def stack(runs: list[Series], measured: Quantity, locations: Sequence[str | int]
         anomaly[at][np.searchsorted(years, run.years)] = run.values
         baseline[at] = np.nan if run.baseline is None else run.baseline
 
-    fields = {name: Labelled((name,), along, {"long_name": _LONG_NAMES.get(name, name)}) for name, along in labels.items()}
+    fields = {
+        name: Labelled((name,), along, {"long_name": _LONG_NAMES.get(name, name)}) for name, along in labels.items()
+    }
     difference = {"units_metadata": "temperature: difference"} if measured.unit == "K" else {}
     described = {"long_name": f"change in {measured.label}", "units": measured.unit or "1"} | difference
     fields["anomaly"] = Labelled(tuple(labels), anomaly, described)

@@ -6,16 +6,21 @@ import numpy as np
 import xarray as xr
 
 from climbrief.facts.components import ADDED
+from climbrief.periods import Span
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.components import Components
 from climbrief.stats.cases import ERROR_MEMORY
+from climbrief.stats.changes import as_changes
 from climbrief.stats.components import as_noise, without_terms
 
 _UNSEEN_KINDS = {"tide_gauge": (), "altimetry": ("land",)}
 
 
 def comparable(
-    observed: xr.Dataset, instruments: Mapping[str, str | None], components: Components | None
+    observed: xr.Dataset,
+    instruments: Mapping[str, str | None],
+    components: Components | None,
+    baseline: Span | None = None,
 ) -> tuple[xr.Dataset | None, list[StudyNote]]:
     """Each product's `value` less the added terms that its instrument sees, and its `error` with theirs."""
     kept, notes = [], []
@@ -36,7 +41,9 @@ def comparable(
                 )
             part = without_terms(record["value"], terms).reindex_like(record)
             noise = as_noise(part["error"].where(part["sterodynamic"].notnull()), memory=ERROR_MEMORY)
-            record = record.assign(value=part["sterodynamic"], error=np.hypot(record["error"], noise))
+            record = record.assign(
+                value=as_changes(part["sterodynamic"], baseline), error=np.hypot(record["error"], noise)
+            )
         if record["value"].count():
             kept.append(xr.broadcast(record)[0])
     return xr.concat(kept, "product").dropna("year", how="all", subset=["value"]) if kept else None, notes

@@ -48,7 +48,9 @@ def scope(
     if uncorrected := ensemble.count_runs("not_drift_corrected"):
         notes.append(_note("not_drift_corrected", n_runs=uncorrected))
     compared, on_records = (
-        (None, []) if ensemble.products is None else comparable(ensemble.observed(), instruments, terms)
+        (None, [])
+        if ensemble.products is None
+        else comparable(ensemble.observed(), instruments, terms, settings.baseline)
     )
     measured = quantity("zostoga" if global_only and not terms else settings.variable)
     measured = replace(measured, partial=not terms, is_global=global_only or settings.variable == "zostoga")

@@ -20,7 +20,7 @@ from climbrief.sea_level.emulator.sampling import extrapolated, sample
 from climbrief.sea_level.emulator.skill import better_method, inflation, skill_table
 from climbrief.sea_level.emulator.weights import Trained, load
 from climbrief.sources.series import InputFile, Series
-from climbrief.storage.files import StrPath, atomic, write_json
+from climbrief.storage.files import StrPath, write_json
 from climbrief.tables import write_table
 
 
@@ -145,7 +145,9 @@ def _write_runs(filled: list[Emulated], real: xr.Dataset, method: str, target: S
     fields |= {
         "anomaly": fields["anomaly"]._replace(attrs={**fields["anomaly"].attrs, "coordinates": "network"}),
         "network": Labelled(("member",), networks, {"long_name": "member of the deep ensemble"}),
-        "extrapolated": Labelled(("scenario", "model", "year"), flags, {**meaning, "flag_values": np.array([0, 1], "i1")}),
+        "extrapolated": Labelled(
+            ("scenario", "model", "year"), flags, {**meaning, "flag_values": np.array([0, 1], "i1")}
+        ),
     }
     title, source = f"Emulated runs for: {real.attrs['title']}", f"emulated from {real.attrs['source']}"
     write_cube(fields, real.attrs | {"title": title, "source": source, "method": method}, target)

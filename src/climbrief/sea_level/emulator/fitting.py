@@ -12,7 +12,6 @@ from climbrief.config.emulator import Training
 from climbrief.sea_level.emulator import pooling, regression
 from climbrief.sea_level.emulator.cases import DrivenRun, rebased, unshared_years
 from climbrief.sea_level.emulator.network import Transformer, corrections, train
-from climbrief.stats.noise import Residuals, autocovariance
 from climbrief.stats.response import SHORTEST_RECORD
 from climbrief.stats.splines import lone_autocovariance
 

@@ -15,6 +15,7 @@ from climbrief.sea_level.emulator.fitting import Fit, fit
 from climbrief.sea_level.emulator.gathering import Driver, future, gather
 from climbrief.sea_level.emulator.skill import trials
 from climbrief.sea_level.emulator.weights import Trained, save
+from climbrief.storage.files import StrPath
 
 
 def write_weights(
