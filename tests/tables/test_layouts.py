@@ -65,6 +65,19 @@ def test_seasons_do_not_slide_into_blank_months(record, align, trim):
     assert_levels(record(content, months=JJA, column="sum"), YEARS[:-1])
 
 
+@pytest.mark.parametrize(("separator", "cause"), [(" ", "which are blank"), (",", "may have slid")])
+def test_blanks_that_were_closed_up_are_refused(record, separator, cause):
+    with pytest.raises(InputError, match=cause):
+        record(re.sub(" +", separator, met_office("annual mean air temperature")), months=JJA)
+
+
+def test_columns_that_take_turns_are_not_merged(record):
+    rows = [f"{year} {level(year):{6 if year < 2005 else 13}.2f}" for year in YEARS]
+    assert_levels(record(text("year  early   late", rows), column="late", units="degC"), range(2005, 2012))
+    with pytest.raises(InputError, match="Write NA"):
+        record(text(rows), units="degC")
+
+
 def test_met_office_rain(record):
     found = record(met_office("annual total precipitation amount", ">"), of="pr", months=JJA)
     assert_levels(found, YEARS[:-1], scale=3 / 92 / 86400, offset=0)
@@ -282,6 +295,9 @@ MONTHLY = [(year, month) for year in YEARS for month in ANNUAL]
         text("year,month,days,temp", (f"{y},{m},{calendar.monthrange(y, m)[1]},{level(y)}" for y, m in MONTHLY)),
         text("year,value", "AD,degC", ROWS[:5], "year,value", "AD,degC", ROWS[5:]),
         text("anne\u0301e,value", ROWS),
+        text("0,1", ROWS),
+        text(f"{row},model" for row in ROWS),
+        text("year,anomaly,days", (f"{row},365" for row in ROWS)),
         text("year,value", ROWS).rstrip(),
     ],
 )

@@ -21,6 +21,11 @@ class Alignment:
         self._extents = [(min(starts), max(ends)) for starts, ends in zip(self._starts, self._ends, strict=True)]
         self._padded = any("  " in line.strip() for line in lines)
 
+    @property
+    def staggered(self) -> bool:
+        """Whether, beside a straight first column, the second cells of some rows stand clear of those of others."""
+        return len(self._ends[0]) == 1 and max(self._starts[1]) > min(self._ends[1])
+
     def cells(self, line: str) -> list[str] | None:
         """A cell for each column. None if there is no telling."""
         placed = self._by_position(line.expandtabs())

@@ -48,6 +48,8 @@ def _is_a_quantity(table: Table, clock: dict[str, str], role: str, labels: Colle
         return table.holds_numbers(column)
     if bare(column) not in ("days", "months", "mm") or set(table.text(column)) <= {"28", "29", "30", "31"}:
         return False
+    if role == "day" and any(means(name, "value") for name in others):
+        return False
     coarser = taken - {column, clock.get("day")}
     return (role == "day" and "month" not in clock) or not table.cells.duplicated(list(coarser)).any()
 

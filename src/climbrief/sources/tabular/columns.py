@@ -19,9 +19,11 @@ from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.rules.stamps import from_moments
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series
+from climbrief.sources.tabular.cells import SPACES
 from climbrief.sources.tabular.clock import find_clock, is_year, row_moments
 from climbrief.sources.tabular.dates import moment, to_moment
 from climbrief.sources.tabular.holders import selected
+from climbrief.sources.tabular.numbers import is_number
 from climbrief.sources.tabular.table import Table, read
 
 VALUE = "value"
@@ -60,6 +62,7 @@ class TableHolder:
         self.candidates = [*self._across, *single]
         if not any(table.headings) and len(single) > 1:
             _check_unnamed(table, self._clock["year"], single, chosen=bool(layout.chosen))
+        _check_seasons_in_place(table, single)
         chosen_labels = {column: table.text(column) for column in table.columns if column in wanted}
         self._table = table.where(selected(self.name, self.held | chosen_labels, layout.select, len(table.cells)))
         self._moments = row_moments(self._table, self._clock)
@@ -148,6 +151,21 @@ class TableHolder:
         """The other columns that have one of these roles. Beside months, they say nothing."""
         others = [name for name in self.candidates if name not in {candidate, *self._across, *self._table.twice}]
         return [] if candidate in self._across else [name for name in others if means(name, *roles)]
+
+
+def _check_seasons_in_place(table: Table, numeric: list[str]) -> None:
+    """A spreadsheet that imports a year in progress closes up its blank months, and leaves the seasons blank."""
+    months = {MONTHS[bare(column)]: column for column in table.columns if bare(column) in MONTHS}
+    if len(months) < 12 or len(table.cells) < 2 or table.separator == SPACES:
+        return
+    before, last = table.cells.iloc[-2], table.cells.iloc[-1]
+    for column in numeric:
+        season = season_called(column, among=numeric)
+        if season and before[column] and not last[column] and is_number(last[months[season[-1]]]):
+            raise InputError(
+                f"'{table.name}', line {last.name}: '{column}' is blank though its last month is not, so the seasons "
+                "may have slid into blank months. Move them back; or if they have not, write NA in that cell."
+            )
 
 
 def _check_unnamed(table: Table, year: str, numeric: list[str], *, chosen: bool) -> None:

@@ -43,7 +43,7 @@ def to_moments(cells: Sequence[str]) -> NDArray[np.float64]:
     if dates or not all(_YEAR.fullmatch(cell) or (_EXPONENT.fullmatch(cell) and cell[-1] == "3") for cell in cells):
         return moments
     # 2000.01 to 2000.12 are months, and not the first weeks of the year.
-    if set(np.round(moments % 1 * 100, 3)) == set(range(1, 13)):
+    if len(hundredths := set(np.round(moments % 1 * 100, 3))) > 2 and hundredths <= set(range(1, 13)):
         return np.floor(moments) + (np.round(moments % 1 * 100) - 0.5) / 12
     # Decimal years that all mark the start of a month are put inside it: February 2000 is often written 2000.08.
     months = np.round(12 * moments)

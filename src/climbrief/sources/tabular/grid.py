@@ -30,6 +30,8 @@ def to_grid(file: Path, cells: Cells, parts: Parts) -> pd.DataFrame:
         alignment = Alignment(
             cells.spaced.get(line, "") for line in full[:: 1 + len(full) // 5000] or [parts.header_line]
         )
+    elif cells.spaced and not parts.header and width == 2 and Alignment(map(cells.spaced.__getitem__, body)).staggered:
+        raise InputError(f"'{file.name}' has values in several columns, and blanks. Write NA in each blank cell.")
     for line, row in ragged.items():
         found = f"'{file.name}', line {line}: found {width_of(row)} cells, and the table has {width} columns."
         if width_of(row) > width:

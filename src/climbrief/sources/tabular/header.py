@@ -89,11 +89,16 @@ def _header(cells: Cells, start: int, width: int) -> tuple[int, list[str]]:
     keyed = {line: row for line, row in (above | comments).items() if _names_keys(row)}
     signs = (
         {line: row for line, row in keyed.items() if width_of(row) >= width and not _data_in(row[:2])},
-        {start: cells.rows[start]} if _names_keys(cells.rows[start]) else {},
+        {start: cells.rows[start]} if _heads_numbers(cells.rows[start], cells.rows.get(start + 1, [])) else {},
         {line: row for line, row in keyed.items() if not _data_in(row[:1])},
         {line: row for line, row in above.items() if width_of(row) >= width and not _data_in(row)},
     )
     return next((max(fits.items()) for fits in signs if fits), (0, []))
+
+
+def _heads_numbers(row: list[str], below: list[str]) -> bool:
+    """Whether a row with numbers is a header all the same: of years or months, or the count that pandas writes."""
+    return (_names_keys(row) and not _names_keys(below)) or row == [str(at) for at in range(len(row))]
 
 
 def _names_keys(row: list[str]) -> bool:
