@@ -49,9 +49,10 @@ class Results:
             return pd.DataFrame([_run_row(run) for run in self.runs], columns=columns)
         if name == "notes":
             return pd.DataFrame([(note.topic, note.text) for note in self.notes], columns=columns)
-        if (arrays := self.arrays.get(name)) is None:
-            return pd.DataFrame(columns=columns)
-        places = sorted(set(map(str, arrays.dims)) - set(ROW_ORDER))
+        arrays = self.arrays.get(name)
+        places = sorted(set(map(str, (arrays or self.arrays.get("projections", xr.Dataset())).dims)) - set(ROW_ORDER))
+        if arrays is None:
+            return pd.DataFrame(columns=places + columns)
         table = arrays.to_dataframe([*places, *(each for each in ROW_ORDER if each in arrays.dims)]).reset_index()
         table = table.dropna(subset=needs, ignore_index=True) if needs else table
         return table[places + columns].astype({column: int for column in columns if column.startswith("n_")})

@@ -1,0 +1,62 @@
+"""Many locations in one call give what each gives alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from analysis.test_tables import ensemble, observed
+
+from climbrief.analysis import Evidence, study_results, study_tables
+from climbrief.config.study import Statistics
+from climbrief.errors import InputError
+from climbrief.results.schema import TABLES
+from climbrief.results.study import Results
+
+PLACES = pd.Index(["warming", "falling", "sparse", "unobserved"], name="location")
+
+
+def places():
+    """Each has outliers and hot models of its own. The third has too few models to calibrate."""
+    runs, record = ensemble(), observed(low=0.8, high=0.9)
+    wild = {name: runs * xr.where(runs["model"] == name, 3, 1) for name in ("m13", "m05")}
+    each = [wild["m13"], -wild["m05"], runs.where(runs["model"] < "m06"), 2 * runs]
+    return xr.concat(each, PLACES), xr.concat([record, -record, record], PLACES[:3])
+
+
+def settings(**given):
+    usual = {"variable": "tas", "horizons": [2050, [2081, 2100]], "thresholds": [-1, 2], "planning": {}}
+    return Statistics(**usual, families={"m00": "one", "m01": "one"}, **given)
+
+
+@pytest.mark.parametrize("weights", ["model", "family"])
+def test_each_location_has_the_tables_of_a_study_of_it_alone(weights, tmp_path):
+    runs, records = places()
+    study_results(Evidence(runs, records.isel(location=[2, 0, 1])), settings(weights=weights)).save(tmp_path / "r.nc")
+    together = Results.load(tmp_path / "r.nc")
+    for place in PLACES[:3]:
+        own = runs.sel(location=place).dropna("model", how="all")
+        alone = study_tables(Evidence(own, records.sel(location=place)), settings(weights=weights))
+        # The bootstrap draws from all the models that any location has.
+        resampled = ["share_lower", "share_upper", "epistemic_lower", "epistemic_upper"] * (place == "sparse")
+        for name in TABLES.keys() - {"runs", "notes", "emulator_skill"}:
+            table = together.table(name)
+            assert table.columns[0] == "location"
+            found = table[table["location"] == place].drop(columns="location").reset_index(drop=True)
+            found, expected = (each.drop(columns=resampled, errors="ignore") for each in (found, alone[name]))
+            pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-7, obj=f"{name} at {place}")
+    found = together.table("projections").query("location == 'unobserved'")
+    expected = study_tables(Evidence(runs.sel(location="unobserved")), settings(weights=weights))["projections"]
+    np.testing.assert_allclose(found[["median", "lower", "upper"]], expected[["median", "lower", "upper"]])
+
+
+def test_a_gap_stays_a_gap_on_a_grid():
+    grid = ensemble(10, 1) * xr.DataArray([[1, 2], [np.nan, 3]], {"lat": [0, 5], "lon": [10, 20]})
+    tables = study_tables(Evidence(grid, observed(one=1.0)), settings())
+    for name in ("projections", "variance", "timing", "planning"):
+        assert set(tables[name].set_index(["lat", "lon"]).index) == {(0, 10), (0, 20), (5, 20)}, name
+
+
+def test_observations_of_other_locations_are_refused():
+    runs, records = places()
+    with pytest.raises(InputError, match="no 'location' in common"):
+        study_tables(Evidence(runs, records.assign_coords(location=list("abc"))), settings())
