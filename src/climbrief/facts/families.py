@@ -1,7 +1,8 @@
-"""Families of CMIP5 and CMIP6 models that share atmospheric code.
+"""Families of CMIP5, CMIP6 and CMIP7 models that share atmospheric code.
 
 After the genealogy of Kuma, Bender and Jönsson (2023). Two of its trunks are cut into their branches: ARPEGE,
 ECHAM and IFS; and GISS and MRI. A model is known by the stem of its name, so that new versions need no new row.
+CMIP7 models are placed by the atmosphere that the WCRP's Essential Model Documentation gives them.
 """
 
 from collections.abc import Mapping
