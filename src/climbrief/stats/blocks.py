@@ -7,7 +7,7 @@ import numpy as np
 
 from climbrief.stats._arrays import Array, Fields
 
-BLOCK = 2**18
+BLOCK = 2**19
 """The values in one working array."""
 
 

@@ -45,6 +45,7 @@ class Forecaster:
         present = ~np.isnan(cases.outcome).all(-2) * 1.0
         self.votes = ratio(present, self._related @ present if family_votes else 1, 0)
         """(h, s, m, l)"""
+        self._drawn = np.take_along_axis(np.arange(cases.outcome.size).reshape(cases.outcome.shape), cases.drawn, -2)
         self._learner = Learner(cases, self.votes)
         self.n_models, self.n_families = (np.count_nonzero(each, axis=2) for each in (present, members_of @ present))
         self.enough = (self.n_models >= points_needed(coverage)) & (self.n_families >= FEWEST_FAMILIES)
@@ -114,9 +115,7 @@ class Forecaster:
     def _provable(self, known: Array, without_model: Fits, records: Array) -> tuple[Array, Array]:
         """The jackknife+ interval over the models' draws, which the range must hold for its guarantee."""
         cases = self.cases
-        fitted, own = (
-            np.take_along_axis(part, cases.drawn, -2) for part in without_model.predict(cases.record[:, None])
-        )
+        fitted, own = (part.take(self._drawn) for part in without_model.predict(cases.record[:, None]))
         scores = np.moveaxis((abs(cases.draws - fitted) / own)[:, :, known], -1, 2)
         # Each is (h, s, record, l, m, draw).
         prediction, stretch = (

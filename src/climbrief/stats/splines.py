@@ -34,9 +34,9 @@ class Splines:
         self.n_terms = self.basis.any(1).sum(-1)[self.which]
 
     def fit(self, series: Array) -> Array:
-        return self._each(self._each(series, self.weights), self.basis.mT)
+        return self.each(self.each(series, self.weights), self.basis.mT)
 
-    def _each(self, rows: Array, matrices: Array) -> Array:
+    def each(self, rows: Array, matrices: Array) -> Array:
         """Each row times the matrix of its pattern."""
         if len(matrices) == 1:
             return times(rows, matrices[0])
@@ -176,10 +176,10 @@ def _errors(
     waves *= np.sqrt(spectrum.red * shares(waves.shape[-1]))[location, None]
     edges = 2 * np.searchsorted(spectrum.band, np.arange(spectrum.levels.shape[-1] + 1))
     bands = [waves.view(float)[..., first:last] for first, last in pairwise(edges)]
-    covariance = np.stack([band @ band.mT for band in bands], axis=2)
-    contrast = contrast.mT[pattern, None]
-    by_band = np.einsum("...kw,...kw->...w", covariance @ contrast, contrast)
-    whole, part = np.maximum((spectrum.levels[:, None, :, None] @ by_band[:, which_case])[..., 0, :], 0)
+    by_band = np.stack([band @ band.mT for band in bands], axis=2).reshape(2, len(cases), len(bands), -1)
+    covariance = (spectrum.levels[:, None, :, None] @ by_band[:, which_case])[..., 0, :]
+    pairs = np.einsum("pwi,pwj->pijw", contrast, contrast).reshape(len(contrast), -1, len(windows))
+    whole, part = (np.maximum(splines.each(kind, pairs), 0) for kind in covariance)
     return whole, np.minimum(part, whole)
 
 

@@ -1,7 +1,6 @@
 """The variance of the outcome, split by source."""
 
 from collections.abc import Mapping, Sequence
-from math import prod
 
 import numpy as np
 import pandas as pd
@@ -40,18 +39,19 @@ def partition_variance(
     >>> partition_variance(response).variance.to_series().to_dict()
     {'scenario': 4.0, 'model': 1.0, 'internal': 1.0}
     """
-    frame = Frame(response["forced"], *TABLE)
-    given = [name for name in Table._fields if name in response]
-    further = [frame.matched(term) for term in (extra or {}).values()]
-    fields = [frame.plain(response.variables[name]) for name in given]
+    frame, exact = Frame(response["forced"], *TABLE), dict.fromkeys(Table._field_defaults, xr.Variable((), 0))
+    table = Table(*(frame.plain({**exact, **response.variables}[name]) for name in Table._fields))
+    arrays = [frame.common_votes(weights), *table, *(frame.matched(term) for term in (extra or {}).values())]
 
-    def of_block(votes: Array, *arrays: Array) -> Fields:
-        table = Table(**dict(zip(given, arrays, strict=False)))
-        return _partition(table, votes, arrays[len(given) :], frame.by_name(), coverage, seed)
+    def of_block(votes: Array, *fields: Array) -> Fields:
+        return _partition(Table(*fields[: len(table)]), votes, fields[len(table) :], frame.by_name(), coverage, seed)
 
-    votes, size = frame.common_votes(weights), prod(frame.values.shape[-2:])
-    size *= 1 if coverage is None else RESAMPLES // frame.values.shape[-2]
-    results = blockwise(of_block, frame.outer_shape, votes, *fields, *further, size=size)
+    # Only filling gaps and resampling make copies of the table.
+    if coverage is None and not has_nan(table.forced):
+        results = of_block(*arrays)
+    else:
+        size = table.forced.shape[-1] * (RESAMPLES if coverage else table.forced.shape[-2])
+        results = blockwise(of_block, frame.outer_shape, *arrays, size=size)
     return frame.label_alike(results, "source", source=pd.Index([*SOURCES, *(extra or {})], dtype=object))
 
 
@@ -74,23 +74,24 @@ def _partition(
     table: Table, votes: Array, further: Sequence[Array], by_name: Array, coverage: float | None, seed: int
 ) -> Fields:
     """`votes` is (..., 1, model), and the results are (..., source)."""
-    known = ran = np.ones((1, *table.forced.shape[1:]), bool)
+    known = ran = np.ones(table.forced.shape[-2:], bool)
     if has_nan(table.forced):
         known, table = ~np.isnan(table.forced), fill_gaps(table)
+        table = table._replace(shared_error=np.minimum(table.shared_error, table.forced_error))
         ran = (votes > 0) & ~np.isnan(table.forced)
         table, votes = Table(*(np.where(ran, field, 0) for field in table)), votes * ran.any(-2, keepdims=True)
     votes, scenarios = _shares(votes, 0), _shares(ran.max(-1))
     others = [np.vecdot(np.where(scenarios > 0, term[..., 0], 0), scenarios) for term in further]
 
     observed, noise = _spreads(table, votes, scenarios), _noise(table, votes, scenarios)
-    variance = _sources(np.maximum(observed - noise, 0), others)
+    variance = _sources(observed, noise, others)
     results = {"variance": variance, "share": _shares(variance)}
     if coverage is None:
         return results
     # A filled gap is no further evidence, so it does not count towards the number of models.
     n_models = effective_number(votes) * np.vecdot(np.vecdot(known, votes), zeroed(scenarios))[..., None]
     replicates = _spreads(table, _shares(resample(votes, by_name, seed), 0), scenarios)
-    draws = _sources(np.maximum(reflect(observed[:, None], replicates) - noise[:, None], 0), others)
+    draws = _sources(list(map(reflect, observed, replicates)), noise, others)
     lower, upper = interval(_shares(draws), results["share"], n_models, coverage)
     return results | {"share_lower": lower, "share_upper": upper}
 
@@ -99,28 +100,27 @@ def _expected(values: Array, votes: Array) -> Array:
     return np.asarray(np.einsum("...m,...m->...", values, votes))
 
 
-def _spreads(table: Table, votes: Array, scenarios: Array) -> Array:
-    """(source, ...): the three plain variances, given the shares of the models and of the scenarios."""
+def _spreads(table: Table, votes: Array, scenarios: Array) -> list[Array]:
+    """The three plain variances, given the shares of the models and of the scenarios."""
     centre = _expected(table.forced, votes)
-    mean_square, centre_square = (
-        _expected(_expected(table.forced**2, votes), scenarios),
-        _expected(centre**2, scenarios),
-    )
-    between = np.stack([centre_square - _expected(centre, scenarios) ** 2, mean_square - centre_square])
-    scenario, model = between * (between > ROUNDING * mean_square)
-    return np.stack([scenario, model, _expected(_expected(table.internal, votes), scenarios)])
+    mean_square = _expected(np.einsum("...m,...m,...m->...", table.forced, table.forced, votes), scenarios)
+    centre_square = _expected(centre**2, scenarios)
+    between = centre_square - _expected(centre, scenarios) ** 2, mean_square - centre_square
+    internal = _expected(_expected(table.internal, votes), scenarios)
+    return [*(spread * (spread > ROUNDING * mean_square) for spread in between), internal]
 
 
-def _noise(table: Table, votes: Array, scenarios: Array) -> Array:
-    """(source, ...): what errors of estimation add to each of those on average."""
-    own = np.maximum(table.forced_error - table.shared_error, 0)
-    scenario = _expected(_expected(own, votes**2), scenarios * (1 - scenarios))
+def _noise(table: Table, votes: Array, scenarios: Array) -> list[Array]:
+    """What errors of estimation add to each of those on average."""
+    own = _expected(table.forced_error, votes**2) - _expected(table.shared_error, votes**2)
+    scenario = _expected(own, scenarios * (1 - scenarios))
     model = _expected(_expected(table.forced_error, votes * (1 - votes)), scenarios)
-    return np.stack([scenario, model, 0 * model])
+    return [scenario, model, np.zeros(())]
 
 
-def _sources(variances: Array, others: list[Array]) -> Array:
-    return np.stack(np.broadcast_arrays(*variances, *others), axis=-1)
+def _sources(observed: list[Array], noise: list[Array], others: list[Array]) -> Array:
+    corrected = [np.maximum(spread - error, 0) for spread, error in zip(observed, noise, strict=True)]
+    return np.moveaxis(np.stack(np.broadcast_arrays(*corrected, *others)), 0, -1)
 
 
 def _shares(parts: Array, otherwise: float = np.nan) -> Array:
