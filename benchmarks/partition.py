@@ -2,15 +2,14 @@
 
 import os
 import sys
-import time
 import warnings
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from known_ensembles import BASELINE, HORIZONS, Design, bias, coverage
+from locations import cells, seconds
 
 from climbrief.config.series import SeriesSource
 from climbrief.config.study import Assembly
@@ -112,17 +111,12 @@ def real() -> None:
             print(f"  {method:8}{horizon} {row.round(2)}, the median model's internal {typical:.2f}")
 
 
-def _seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def _every_year(anomaly: xr.DataArray, method: Method) -> xr.Dataset:
     return partition_variance(yearly_response(anomaly, method=method, baseline=(1971, 2000)))
+
+
+def _at_horizons(anomaly: xr.DataArray, method: Method) -> xr.Dataset:
+    return partition_variance(estimate_response(anomaly, HORIZONS[2:], method=method, baseline=(1971, 2000)))
 
 
 def _whole_study(anomaly: xr.DataArray) -> None:
@@ -145,19 +139,19 @@ def speed() -> None:
     from xclim.ensembles import hawkins_sutton
 
     warnings.simplefilter("ignore")
-    series = Design(n_models=13).draw(0)[0].sel(year=slice(1950, 2100))
-    cells = series + xr.DataArray(np.random.default_rng(0).normal(0, 0.3, (2500, 151)), dims=("cell", "year"))
-    cells = cells.transpose("cell", ...).copy(data=np.ascontiguousarray(cells.transpose("cell", ...)))
-    print("CPU seconds for every year's partition of 4 scenarios, 13 models and 151 years")
-    for name, anomaly, repeats in [("one series", series, 50), ("2,500 cells", cells, 4)]:
+    grid = cells(2500, Design(n_models=13), n_scenarios=4)
+    print("CPU seconds for the partition of 4 scenarios, 13 models and 151 years, and xclim's time over that")
+    for name, anomaly, repeats in [("one series", grid.isel(location=0, drop=True), 20), ("2,500 cells", grid, 3)]:
         dated = anomaly.squeeze("member").rename(year="time")
         dated["time"] = xr.date_range("1950", periods=151, freq="YS")
-        theirs = _seconds(partial(hawkins_sutton, dated), repeats)
-        smooth = _seconds(partial(_every_year, anomaly, "smooth"), repeats)
-        print(f"  {name:12} xclim {theirs:.4f}, smooth {smooth:.4f} ({theirs / smooth:.1f}x)", flush=True)
-    print(f"  auto takes {_seconds(partial(_every_year, series, 'auto'), 10):.4f} for one series, and for each cell")
+        theirs = seconds(partial(hawkins_sutton, dated), repeats)
+        print(f"  {name}: xclim, every year {theirs:.4f}")
+        for method in ("smooth", "auto"):
+            for when, partition in {"every year": _every_year, "two horizons": _at_horizons}.items():
+                ours = seconds(partial(partition, anomaly, method), repeats)
+                print(f"    {method:7}{when:13}{ours:8.4f}{theirs / ours:6.1f}", flush=True)
     study = Design(n_models=40, members=(10,), missing="random").draw(0)[0]
-    print(f"Raw statistics of 40 models, 4 scenarios, 10 members: {_seconds(partial(_whole_study, study), 3):.2f} s")
+    print(f"Raw statistics of 40 models, 4 scenarios, 10 members: {seconds(partial(_whole_study, study), 3):.2f} s")
 
 
 def main() -> None:

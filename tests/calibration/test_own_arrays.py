@@ -70,16 +70,18 @@ def test_runs_without_the_baseline_are_refused_beside_a_record_that_has_it():
         calibrate(KELVINS.sel(year=slice(2005, None)), LATE, observed=OBSERVED + 284, baseline=BASELINE)
 
 
-def test_values_without_the_baseline_are_taken_as_changes():
-    future = ANOMALY.where((ANOMALY["year"] > 2014) | (ANOMALY["model"] > "m03"))
+@pytest.mark.parametrize("others", [ANOMALY, KELVINS])
+def test_values_without_the_baseline_are_taken_as_changes(others):
+    future = others.where(ANOMALY["model"] > "m03", ANOMALY.where(ANOMALY["year"] > 2014))
     found = estimate_response(future, LATE, method="members", baseline=BASELINE)["forced"].squeeze()
     np.testing.assert_allclose(found, ANOMALY.sel(year=slice(*LATE[0])).mean(["year", "member"]))
     late = hindcast(ANOMALY, observed=OBSERVED.sel(year=slice(2005, None)), baseline=BASELINE)
     np.testing.assert_array_equal(late["observed"], OBSERVED.sel(year=slice(2005, None)))
 
 
-def test_a_run_in_kelvins_that_lacks_the_baseline_is_left_out_aloud():
-    runs = KELVINS.where((KELVINS["year"] > 2014) | (KELVINS["model"] != "m03"))
+@pytest.mark.parametrize("levels", [KELVINS, ANOMALY + 0.85], ids=["kelvins", "from another baseline"])
+def test_a_run_of_levels_that_lacks_the_baseline_is_left_out_aloud(levels):
+    runs = levels.where((KELVINS["year"] > 2014) | (KELVINS["model"] != "m03"))
     with pytest.warns(UserWarning, match="Runs of m03 are left out"):
         found = calibrate(runs, LATE, baseline=BASELINE)
     xr.testing.assert_allclose(found, calibrate(ANOMALY.drop_sel(model="m03"), LATE, baseline=BASELINE))

@@ -27,6 +27,11 @@ def ratio(top: Array | float, bottom: Array | float, otherwise: Array | float = 
         return np.where(np.greater(bottom, 0), np.divide(top, bottom), otherwise)
 
 
+def normalised(parts: Array, otherwise: float = 0) -> Array:
+    """Shares of the sum along the last axis, and `otherwise` where that is not positive."""
+    return np.asarray(parts * ratio(1, parts.sum(-1, keepdims=True), otherwise))
+
+
 def has_nan(values: Array) -> bool:
     """Whether any value is NaN. A dot product finds out in one pass, with no mask."""
     flat = values.ravel(order="K")

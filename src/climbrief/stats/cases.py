@@ -72,9 +72,8 @@ def prepare(changes: Changes, spans: Array) -> Cases:
     age, features = _knots(patterns, years)
     if not changes.present.all():
         # A year that a run lacks says nothing of how it differs from the others.
-        runs = np.where(
-            changes.present, runs, zeroed(mean_of_known(mean_of_known(runs, (1, 3)), 1))[:, None, None, None]
-        )
+        usual = zeroed(mean_of_known(mean_of_known(runs, (1, 3)), 1))
+        runs = np.where(changes.present, runs, usual[:, None, None, None])
     record = (runs.reshape(len(runs), -1, len(years)) @ features[which].mT).reshape(*runs.shape[:-1], age.shape[1])
 
     actual = np.moveaxis(means_over(changes.runs, years, spans), -1, 1)

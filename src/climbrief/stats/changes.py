@@ -62,7 +62,7 @@ class Changes:
 
 
 class Runs(Frame):
-    """An ensemble at any number of locations, with its record. Options on a dimension of their own add it."""
+    """An ensemble at any number of locations, with its record. A dimension that only the record has is added."""
 
     def __init__(
         self,
@@ -75,15 +75,18 @@ class Runs(Frame):
             raise ValueError(f"The baseline is {baseline}. Give it as (first year, last year).")
         if not anomaly.size:
             raise ValueError(f"The ensemble is empty: its sizes are {dict(anomaly.sizes)}.")
-        if observed is not None and (more := [dim for dim in observed.dims if dim not in (*anomaly.dims, "time")]):
-            anomaly = anomaly.expand_dims({dim: observed[dim].values for dim in more})
+        if observed is not None:
+            observed = as_changes(observed, baseline)
+            anomaly = anomaly.expand_dims(
+                {dim: observed[dim].values for dim in observed.dims if dim not in anomaly.dims}
+            )
         super().__init__(anomaly, *DIMENSIONS)
         self.years, self.baseline = years_of(anomaly), baseline
         self.observed = self.error = np.full((1,) * len(self.outer) + self.years.shape, np.nan)
         if observed is not None:
             error = observed_error if isinstance(observed_error, xr.DataArray) else xr.DataArray(observed_error)
             largest = zeroed(self._by_year(error.max("year") if "year" in error.dims else error))
-            self.observed, stated = self._by_year(as_changes(observed, baseline)), self._by_year(error)
+            self.observed, stated = self._by_year(observed), self._by_year(error)
             self.error = np.where(np.isnan(stated), largest, stated) * np.ones(len(self.years))
 
     def _by_year(self, record: xr.DataArray) -> Array:
@@ -115,13 +118,16 @@ class Runs(Frame):
             return runs
         levels = level(runs, self.years, self.baseline)
         if has_nan(levels):
-            # A run without the baseline is taken to be a change already, unless the others show that they were not.
-            weather = runs[..., inside(self.years, self.baseline)] - levels[..., None]
-            were_changes = ~(mean_of_known(levels**2, (1, 2, 3)) > mean_of_known(weather**2, (1, 2, 3, 4)))
-            levels = np.where(were_changes[:, None, None, None], zeroed(levels), levels)
-            if (lost := (np.isnan(levels) & ~np.isnan(runs).all(-1)).any((0, 1, 3))).any():
+            # A run without the baseline is taken to be a change already, unless it lies with others that were not.
+            weather = mean_of_known(
+                (runs[..., inside(self.years, self.baseline)] - levels[..., None]) ** 2, (1, 2, 3, 4)
+            )
+            usual, own = mean_of_known(levels, (1, 2, 3))[:, None, None, None], mean_of_known(runs, -1)
+            lost = np.isnan(levels) & (usual**2 > weather[:, None, None, None]) & (abs(own - usual) < abs(own))
+            levels = np.where(lost, np.nan, zeroed(levels))
+            if len(names := self.template["model"].values[lost.any((0, 1, 3))]):
                 warnings.warn(
-                    f"Runs of {', '.join(map(str, self.template['model'].values[lost]))} are left out: they lack 90% "
+                    f"Runs of {', '.join(map(str, names))} are left out: they lack 90% "
                     f"of the baseline {period_label(self.baseline)}. Join their history to them, or choose another.",
                     stacklevel=2,
                 )

@@ -7,8 +7,9 @@ import xarray as xr
 from scipy.special import stdtrit
 
 from climbrief.stats._arrays import Array, Fields, average, mean_of_known, ratio, zeroed
+from climbrief.stats.bins import Edges
 from climbrief.stats.blocks import blockwise
-from climbrief.stats.entropy import Edges, entropy
+from climbrief.stats.entropy import entropy
 from climbrief.stats.mixture import Mixture
 
 # The share of normally scattered models that is flagged. Skewed ensembles then stay under 5%.
@@ -54,9 +55,9 @@ def split_ensemble(response: xr.Dataset, *, weights: xr.DataArray | None = None)
     True
     """
     mixture = Mixture.of(response, weights)
-    models = mixture.mean, mixture.sd, mixture.votes
-    return mixture.frame.label_alike(
-        blockwise(_groups, mixture.frame.outer_shape, *models, size=4 * mixture.mean.shape[-1])
+    frame, mean = mixture.frame, mixture.mean
+    return frame.label_alike(
+        blockwise(_groups, frame.outer_shape, mean, mixture.sd, mixture.votes, size=mean.shape[-1])
     )
 
 
@@ -73,11 +74,8 @@ def _groups(mean: Array, sd: Array, votes: Array) -> Fields:
     sharpness = ratio(1, np.sqrt(sd**2 + _variance(mean) * np.maximum(1 - explained, 1e-6)[:, None]))
     places = np.stack([low, (low + high) / 2, high])[..., None]
     at_low, midway, at_high = np.nansum(np.exp(-0.5 * ((places - mean) * sharpness) ** 2) * votes * sharpness, -1)
-    split = (
-        tight
-        & (np.minimum(high_weight, 1 - high_weight) >= SMALLEST_GROUP - 1e-9)
-        & (midway < np.minimum(at_low, at_high) / 2)
-    )
+    large = np.minimum(high_weight, 1 - high_weight) >= SMALLEST_GROUP - 1e-9
+    split = tight & large & (midway < np.minimum(at_low, at_high) / 2)
     groups = {"low_mean": low, "high_mean": high, "high_weight": high_weight}
     return {"split": split} | {name: np.where(split, field, np.nan) for name, field in groups.items()}
 

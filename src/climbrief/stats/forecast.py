@@ -66,14 +66,12 @@ class Forecaster:
         errors = (self.cases.outcome - centre - share * (prediction - centre)) / np.sqrt(1 + share * (stretch**2 - 1))
         variance, freedom = self._error_variance(votes, errors, self._learner.least_error(known[None] * 1.0, fit.slope))
         median, stretch = (part[:, :, 0] for part in fit.predict(records))
-        half_width = np.sqrt(variance * stretch**2 + self._from_observing(fit)) * stdtrit(
-            freedom, (1 + self.coverage) / 2
-        )
+        scale = np.sqrt(variance * stretch**2 + self._from_observing(fit))
+        half_width = scale * stdtrit(freedom, (1 + self.coverage) / 2)
         # The proof needs each fit to know nothing of its model, so these cannot be given the trust.
         lower, upper = self._provable(known, without_model, records)
-        return Forecast(
-            median, np.fmin(median - half_width, lower), np.fmax(median + half_width, upper), freedom, fit.slope
-        )
+        lower, upper = np.fmin(median - half_width, lower), np.fmax(median + half_width, upper)
+        return Forecast(median, lower, upper, freedom, fit.slope)
 
     def _from_observing(self, fit: Fits) -> Array:
         """The variance that observational error gives the prediction."""
@@ -86,9 +84,8 @@ class Forecaster:
 
     def _trust(self, votes: Array, fit: Fits, centre: Array, prediction: Array) -> Array:
         """From 0 to 1 for each horizon, by how much better than the models' mean the record foretells a new family."""
-        blind, seeing = (
-            _mean(votes, (self.cases.outcome - each) ** 2 + self.cases.weather) for each in (centre, prediction)
-        )
+        outcome, weather = self.cases.outcome, self.cases.weather
+        blind, seeing = (_mean(votes, (outcome - each) ** 2 + weather) for each in (centre, prediction))
         rounding = 1e-12 * fit.centre**2
         gain = self._overall(votes, blind - seeing - self._from_observing(fit), blind + rounding)
         return np.asarray(np.interp(gain, WORTHWHILE, (0, 1)))
@@ -117,12 +114,9 @@ class Forecaster:
         cases = self.cases
         fitted, own = (part.take(self._drawn) for part in without_model.predict(cases.record[:, None]))
         scores = np.moveaxis((abs(cases.draws - fitted) / own)[:, :, known], -1, 2)
-        # Each is (h, s, record, l, m, draw).
-        prediction, stretch = (
-            np.moveaxis(part[:, :, known], 2, -1)[..., None] for part in without_model.predict(records)
-        )
-        margins = np.multiply(stretch, scores[:, :, None], order="C")
-        prediction, margins = (each.reshape(*margins.shape[:4], -1) for each in (prediction.repeat(DRAWS, -1), margins))
+        prediction, stretch = (np.moveaxis(part[:, :, known], 2, -1) for part in without_model.predict(records))
+        margins = (stretch[..., None] * scores[:, :, None]).reshape(*stretch.shape[:-1], -1)
+        prediction = prediction.repeat(DRAWS, -1)
         # Conformal rank is coverage (n + 1), not the coverage n that the proof needs. It matters with few models, where
         # rounding it up would take the worst of them; the mean over the draws in between interpolates instead.
         return jackknife_plus(prediction, margins, level=self.coverage, further=int(self.coverage * DRAWS))

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climbrief.stats._arrays import Array, average, ratio, zeroed
+from climbrief.stats._arrays import Array, Fields, average, ratio, zeroed
+from climbrief.stats.blocks import blockwise
 
 # How a model's departure from the mean grows with the scenario's: 0 is not at all, and 1 is in proportion.
 GROWTH = np.linspace(-0.25, 1.25, 13)
@@ -32,12 +33,14 @@ def fill_gaps(table: Table) -> Table:
     holed = gaps.any((-2, -1))
     fields = Table(*(np.array(np.broadcast_to(field, gaps.shape)) for field in table))
     if holed.any():
-        for field, guess in zip(fields, _guesses(*(field[holed] for field in fields)), strict=True):
-            field[holed] = np.where(gaps[holed], guess, field[holed])
+        size = len(GROWTH) * gaps.shape[-2] * gaps.shape[-1]
+        guesses = blockwise(_guesses, (holed.sum(),), *(field[holed] for field in fields), size=size)
+        for name, field in fields._asdict().items():
+            field[holed] = np.where(gaps[holed], guesses[name], field[holed])
     return fields
 
 
-def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> Table:
+def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> Fields:
     present = ~np.isnan(forced)
     values, ran = zeroed(forced), np.asarray(present.any(-1, keepdims=True))
     level, _ = _fit(values, present, np.ones(ran.shape))
@@ -61,7 +64,7 @@ def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> Tab
     gain = ratio(slope, (slope**2 * present).sum(-2, keepdims=True))
     carried = offset * (gain * (slope * present).sum(-2, keepdims=True)) ** 2
     added = scatter * gain * slope - np.maximum(scatter - own_noise, 0)
-    return Table(fit, average(internal, present, axis=-2), carried + added, carried)
+    return Table(fit, average(internal, present, axis=-2), carried + added, carried)._asdict()
 
 
 def _fit(values: Array, present: Array, slope: Array) -> tuple[Array, Array]:

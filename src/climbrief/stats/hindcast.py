@@ -46,20 +46,15 @@ def hindcast(
     tests = blockwise(lambda each: _backtest(each, coverage), runs.outer_shape, errors, size=years.size**2)
     half_width = tests["half_width"][tests["chosen"]].reshape(*runs.outer_shape, 1)
     levels |= {"lower": levels["predicted"] - half_width, "upper": levels["predicted"] + half_width}
-    by_year = xr.Dataset(
-        {name: ((*runs.outer, "year"), level) for name, level in levels.items()}
-        | {"in_baseline": ("year", in_baseline)},
-        {"year": years},
-    )
-    return by_year.merge(runs.label_alike(tests, "approach", approach=["plain", "adaptive"]))
+    by_year = xr.Dataset({name: ((*runs.outer, "year"), level) for name, level in levels.items()}, {"year": years})
+    by_approach = runs.label_alike(tests, "approach", approach=["plain", "adaptive"])
+    return by_year.assign(in_baseline=("year", in_baseline)).merge(by_approach)
 
 
 def _side_by_side(changes: Changes) -> Fields:
     predicted, observed = mean_of_known(mean_of_known(changes.runs, (1, 3)), 1), changes.observed
-    return {
-        "observed": (observed + 0 * predicted)[:, changes.given],
-        "predicted": (predicted + 0 * observed)[:, changes.given],
-    }
+    both = np.where(np.isnan(observed + predicted), np.nan, [observed, predicted])
+    return dict(zip(("observed", "predicted"), both[..., changes.given], strict=True))
 
 
 def _backtest(errors: Array, coverage: float) -> Fields:

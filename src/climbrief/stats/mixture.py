@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtr, ndtri
 
-from climbrief.stats._arrays import Array, Fields, Frame, average, ratio, zeroed
+from climbrief.stats._arrays import Array, Fields, Frame, average, normalised, ratio, zeroed
 from climbrief.stats.blocks import blockwise
 
 # The least that is kept of the models' departures from their mean, so that their order and shape survive.
@@ -49,8 +49,7 @@ class Mixture:
 def normals(forced: Array, internal: Array, error: Array | None, votes: Array) -> tuple[Array, Array, Array, Array]:
     """The `mean`, `sd`, `votes` and `noise` of a `Mixture`."""
     mean = np.where(np.isnan(internal), np.nan, forced)
-    votes = votes * ~np.isnan(mean)
-    votes = ratio(votes, votes.sum(-1, keepdims=True), 0)
+    votes = normalised(votes * ~np.isnan(mean))
     mean, noise = (mean + 0 * votes, 0 * votes[..., :1]) if error is None else _deflate(mean, zeroed(error), votes)
     return mean, np.sqrt(internal) + 0 * mean, votes, noise
 

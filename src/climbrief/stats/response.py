@@ -70,10 +70,9 @@ def _labelled(runs: Runs, spans: Array, method: Method, dim: str, labels: pd.Ind
     fields = runs.map(lambda changes: estimate(changes, spans, method))
     refuse_unfit(fields, method)
     shape = fields["forced"].shape
-    fields = {name: field if field.shape == shape else np.broadcast_to(field, shape) for name, field in fields.items()}
-    return runs.label_alike(
-        {name: np.moveaxis(field, -1, -3) for name, field in fields.items()}, dim, *TABLE, **{dim: labels}
-    )
+    for name, field in fields.items():
+        fields[name] = np.moveaxis(field if field.shape == shape else np.broadcast_to(field, shape), -1, -3)
+    return runs.label_alike(fields, dim, *TABLE, **{dim: labels})
 
 
 def estimate(changes: Changes, spans: Array, method: Method, *, for_range: bool = False) -> Fields:

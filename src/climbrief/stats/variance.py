@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.stats._arrays import TABLE, Array, Fields, Frame, has_nan, ratio, zeroed
+from climbrief.stats._arrays import TABLE, Array, Fields, Frame, has_nan, normalised, ratio, zeroed
 from climbrief.stats.blocks import blockwise
 from climbrief.stats.bootstrap import RESAMPLES, effective_number, interval, reflect, resample
 from climbrief.stats.gaps import Table, fill_gaps
@@ -39,8 +39,9 @@ def partition_variance(
     >>> partition_variance(response).variance.to_series().to_dict()
     {'scenario': 4.0, 'model': 1.0, 'internal': 1.0}
     """
-    frame, exact = Frame(response["forced"], *TABLE), dict.fromkeys(Table._field_defaults, xr.Variable((), 0))
-    table = Table(*(frame.plain({**exact, **response.variables}[name]) for name in Table._fields))
+    frame = Frame(response["forced"], *TABLE)
+    exact = response.assign({name: 0.0 for name in Table._field_defaults if name not in response})
+    table = Table(*(frame.plain(exact.variables[name]) for name in Table._fields))
     arrays = [frame.common_votes(weights), *table, *(frame.matched(term) for term in (extra or {}).values())]
 
     def of_block(votes: Array, *fields: Array) -> Fields:
@@ -80,19 +81,19 @@ def _partition(
         table = table._replace(shared_error=np.minimum(table.shared_error, table.forced_error))
         ran = (votes > 0) & ~np.isnan(table.forced)
         table, votes = Table(*(np.where(ran, field, 0) for field in table)), votes * ran.any(-2, keepdims=True)
-    votes, scenarios = _shares(votes, 0), _shares(ran.max(-1))
+    votes, scenarios = normalised(votes), normalised(ran.max(-1), np.nan)
     others = [np.vecdot(np.where(scenarios > 0, term[..., 0], 0), scenarios) for term in further]
 
     observed, noise = _spreads(table, votes, scenarios), _noise(table, votes, scenarios)
     variance = _sources(observed, noise, others)
-    results = {"variance": variance, "share": _shares(variance)}
+    results = {"variance": variance, "share": normalised(variance, np.nan)}
     if coverage is None:
         return results
     # A filled gap is no further evidence, so it does not count towards the number of models.
     n_models = effective_number(votes) * np.vecdot(np.vecdot(known, votes), zeroed(scenarios))[..., None]
-    replicates = _spreads(table, _shares(resample(votes, by_name, seed), 0), scenarios)
+    replicates = _spreads(table, normalised(resample(votes, by_name, seed)), scenarios)
     draws = _sources(list(map(reflect, observed, replicates)), noise, others)
-    lower, upper = interval(_shares(draws), results["share"], n_models, coverage)
+    lower, upper = interval(normalised(draws, np.nan), results["share"], n_models, coverage)
     return results | {"share_lower": lower, "share_upper": upper}
 
 
@@ -121,7 +122,3 @@ def _noise(table: Table, votes: Array, scenarios: Array) -> list[Array]:
 def _sources(observed: list[Array], noise: list[Array], others: list[Array]) -> Array:
     corrected = [np.maximum(spread - error, 0) for spread, error in zip(observed, noise, strict=True)]
     return np.moveaxis(np.stack(np.broadcast_arrays(*corrected, *others)), 0, -1)
-
-
-def _shares(parts: Array, otherwise: float = np.nan) -> Array:
-    return np.asarray(parts * ratio(1, parts.sum(-1, keepdims=True), otherwise))

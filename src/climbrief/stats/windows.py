@@ -59,8 +59,7 @@ def window_means(anomaly: xr.DataArray, horizons: Sequence[Span]) -> xr.DataArra
     {'2050': 2.0, '2049-2051': 3.0, '2050-2052': nan}
     """
     frame, years, spans = Frame(anomaly, "year"), years_of(anomaly), as_spans(horizons)
-    means = blockwise(
-        lambda runs: {"mean": means_over(runs, years, spans)}, frame.outer_shape, frame.values, size=len(years)
-    )
+    places, values = frame.outer_shape, frame.values
+    means = blockwise(lambda runs: {"mean": means_over(runs, years, spans)}, places, values, size=len(years))
     labelled = frame.label_alike(means, "horizon", horizon=[period_label(span) for span in horizons])
     return labelled["mean"].rename(anomaly.name).transpose("horizon", ...)
