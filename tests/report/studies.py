@@ -143,7 +143,7 @@ RECIPES = {
     ),
     "split": lambda: make(Evidence(cube(factors=[0.6] * 7 + [1.4] * 7, models=14), record(factor=3))),
     "outlier": lambda: make(Evidence(cube(factors=[*np.linspace(0.9, 1.1, 11), 2.5]))),
-    "lone members": lambda: make(
+    "identical members": lambda: make(
         Evidence(cube().isel(member=[0, 0]).assign_coords(member=["a", "b"])), partition="members"
     ),
     "ocean only": lambda: make(

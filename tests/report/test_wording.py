@@ -42,7 +42,7 @@ UNUSUAL = [
     ("split", ANSWER, "Observations lie outside the models’ range"),
     ("split", UNCERTAINTY, "their mean may lie where no model does"),
     ("outlier", TRUST, "Model L stands far from most of the models"),
-    ("lone members", UNCERTAINTY, "Natural variability could not be estimated"),
+    ("identical members", UNCERTAINTY, "Natural variability could not be estimated"),
     ("ocean only", DECISION, "No planning level is given"),
     ("ocean only", TRUST, "cannot be compared with the models, and are not used"),
     ("ocean only", ANSWER, "Change in the ocean’s part of annual mean sea level"),

@@ -1,4 +1,4 @@
-"""Scales from values to the canvas, their ticks, and labels that keep clear of one another."""
+"""Axes from values to the canvas, their ticks, and labels that keep clear of one another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ AXIS = 4.6
 
 
 @dataclass(frozen=True)
-class Scale:
+class Axis:
     """Puts the value `low` at `start` on the canvas, and `high` at `end`."""
 
     low: float
@@ -68,7 +68,7 @@ class Scale:
         }
 
 
-def value_axis(canvas: Canvas, y: Scale, left: float, right: float, *, shares: bool = False) -> float:
+def value_axis(canvas: Canvas, y: Axis, left: float, right: float, *, shares: bool = False) -> float:
     """Labels from `left`, then grid lines up to `right`. Returns where the plot starts."""
     ticks = y.ticks(5, canvas.wording, 100 if shares else canvas.wording.scale)
     start = left + max(map(width_of, ticks), default=0) + 1.4
@@ -78,7 +78,7 @@ def value_axis(canvas: Canvas, y: Scale, left: float, right: float, *, shares: b
     return start
 
 
-def bottom_axis(canvas: Canvas, x: Scale, y: float, *, years: bool = False, grid_to: float | None = None) -> None:
+def bottom_axis(canvas: Canvas, x: Axis, y: float, *, years: bool = False, grid_to: float | None = None) -> None:
     """A horizontal axis at the height `y`."""
     numbers = (None, 1) if years else (canvas.wording, canvas.wording.scale)
     widest = max(map(width_of, x.ticks(6, *numbers)), default=0)

@@ -6,7 +6,7 @@ import pandas as pd
 from climbrief.arrays import Floats
 from climbrief.facts.components import ADDED
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Scale, bottom_axis
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import GREY, INK, tint
@@ -41,7 +41,7 @@ def draw(plotter: Plotter) -> Chart | None:
     numbers = max(width_of(number(median), STRONG) for median in data["median"])
     ends = max((width_of(number(upper)) for upper in data.upper.dropna()), default=0)
     for name, left, right in zip(scenarios, edges[:-1], edges[1:] - _GAP, strict=True):
-        x = Scale.around([data[_VALUES], 0], left + numbers + 1.5, right, (0.5, ends + 1))
+        x = Axis.around([data[_VALUES], 0], left + numbers + 1.5, right, (0.5, ends + 1))
         bottom_axis(canvas, x, floor, grid_to=top)
         _heading(plotter, canvas, name, left, right)
         terms = data[data.scenario == name].set_index("component")[_VALUES].reindex(names).astype(float)
@@ -59,7 +59,7 @@ def _heading(plotter: Plotter, canvas: Canvas, name: str, left: float, right: fl
         canvas.text(left + width_of(text, style) + 0.8, canvas.top + LINE / 2, note.strip(), QUIET)
 
 
-def _terms(plotter: Plotter, canvas: Canvas, terms: pd.DataFrame, x: Scale, heights: Floats, colour: str) -> None:
+def _terms(plotter: Plotter, canvas: Canvas, terms: pd.DataFrame, x: Axis, heights: Floats, colour: str) -> None:
     for name, (median, lower, upper), y in zip(terms.index, terms.to_numpy(), heights, strict=True):
         if np.isnan(median):
             canvas.text(x.start - 1.5, y, "–", QUIET, "right")

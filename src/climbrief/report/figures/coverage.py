@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from climbrief.report.figures.axes import Scale, spread, value_axis
+from climbrief.report.figures.axes import Axis, spread, value_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import ACCENT, GREY, INK, MUTED
@@ -21,7 +21,7 @@ def draw(plotter: Plotter) -> Chart | None:
         return None
     canvas, promised = plotter.canvas("coverage"), plotter.findings.subject.coverage
     lowest = min(np.nanmin(data[_BOUNDS].to_numpy(float)), promised)
-    y = Scale(np.floor(10 * lowest - 0.2).clip(0) / 10, 1, canvas.bottom - 2 * LINE - 1.2, canvas.top + 1.5)
+    y = Axis(np.floor(10 * lowest - 0.2).clip(0) / 10, 1, canvas.bottom - 2 * LINE - 1.2, canvas.top + 1.5)
     right = RIGHT - _KEY - width_of(plotter.say("promised"), STRONG)
     left = value_axis(canvas, y, LEFT, right, shares=True)
     canvas.line([left, right], y.at(promised), INK, 0.9)
@@ -33,7 +33,7 @@ def draw(plotter: Plotter) -> Chart | None:
     return plotter.chart("coverage", canvas, data.assign(promised=promised))
 
 
-def _group(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, left: float, right: float, y: Scale) -> None:
+def _group(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, left: float, right: float, y: Axis) -> None:
     """One scenario's horizons."""
     horizons = [horizon for horizon in plotter.outlook.horizons if horizon in set(data.horizon)]
     step = (right - left) / len(horizons)
@@ -57,7 +57,7 @@ def _group(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, left: float, ri
         canvas.marks(x, y(tests.coverage), colour, min(1.7, step / 2.6), filled=method == "calibrated")
 
 
-def _key(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, x: float, promised: float, y: Scale) -> None:
+def _key(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, x: float, promised: float, y: Axis) -> None:
     methods = [method for method in reversed(_METHODS) if method in set(data.method)]
     wanted = promised + (LINE + 1) * np.arange(len(methods) + 1)
     first, *heights = spread(wanted, LINE + 0.4, y.end - LINE / 2 - 0.2, y.start)

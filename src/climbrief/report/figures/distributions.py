@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Scale, bottom_axis, spread
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, spread
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, shortened, width_of
 from climbrief.report.figures.palette import GREY, INK, MUTED, tint
@@ -54,7 +54,7 @@ def _focus(plotter: Plotter, models: pd.DataFrame) -> Projection | None:
 def _ridges(plotter: Plotter, canvas: Canvas, models: pd.DataFrame, horizons: list[str]) -> None:
     period = plotter.wording.period
     left = LEFT + max(width_of(period(each), STRONG) for each in horizons) + 2.5
-    x = Scale.around([models["mean"] - 3 * models.sd, models["mean"] + 3 * models.sd], left, _DIVIDE - 6, (2, 2))
+    x = Axis.around([models["mean"] - 3 * models.sd, models["mean"] + 3 * models.sd], left, _DIVIDE - 6, (2, 2))
     floor, top = canvas.bottom - AXIS, canvas.top + LINE + 1
     canvas.text(LEFT, canvas.top + LINE / 2, plotter.say("distributions_curves"), STRONG)
     bottom_axis(canvas, x, floor, grid_to=top)
@@ -67,7 +67,7 @@ def _ridges(plotter: Plotter, canvas: Canvas, models: pd.DataFrame, horizons: li
         _name_outliers(canvas, here, x, base)
 
 
-def _ridge(canvas: Canvas, models: pd.DataFrame, x: Scale, base: float, height: float, colour: str) -> None:
+def _ridge(canvas: Canvas, models: pd.DataFrame, x: Axis, base: float, height: float, colour: str) -> None:
     centres = x(models["mean"])[:, None]
     # A model with no variance is drawn as the narrowest curve that shows.
     widths = np.maximum(x(models["mean"] + models.sd)[:, None] - centres, 0.25)
@@ -87,7 +87,7 @@ def _ridge(canvas: Canvas, models: pd.DataFrame, x: Scale, base: float, height: 
     canvas.marks(centres[~models.outlier.to_numpy(), 0], base + 0.6, MUTED, 1.2, shape="|")
 
 
-def _name_outliers(canvas: Canvas, models: pd.DataFrame, x: Scale, base: float) -> None:
+def _name_outliers(canvas: Canvas, models: pd.DataFrame, x: Axis, base: float) -> None:
     """Mark them all, and name the two that are furthest out."""
     outliers = models[models.outlier]
     if outliers.empty:
@@ -111,7 +111,7 @@ def _ranking(plotter: Plotter, canvas: Canvas, models: pd.DataFrame, colour: str
     styles = [STRONG if outlier else PLAIN for outlier in shown.outlier]
     names = [shortened(model, NAME_AS_LABEL, style) for model, style in zip(shown.model, styles, strict=True)]
     left = _DIVIDE + max(map(width_of, names, styles)) + 1.5
-    x = Scale(0, max(shown.kl.max(), 0.01), left, RIGHT - 9)
+    x = Axis(0, max(shown.kl.max(), 0.01), left, RIGHT - 9)
     for index, (name, style, kl) in enumerate(zip(names, styles, shown.kl, strict=True)):
         y = top + (index + 0.5) * row
         canvas.text(left - 1.5, y, name, style, "right")

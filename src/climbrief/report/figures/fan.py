@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from climbrief.arrays import Floats
-from climbrief.report.figures.axes import AXIS, EndLabel, Scale, bottom_axis, label_ends, label_room, value_axis
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, QUIET, STRONG, Lettered, width_of
 from climbrief.report.figures.palette import GREY, INK, PALE, tint
@@ -38,7 +38,7 @@ def draw(plotter: Plotter) -> Chart:
     right = bars_left - 2 - max((label_room([*plotter.labels(name), emissions]) for name in paths), default=0)
     left = value_axis(canvas, y, LEFT, right)
     if not lines.empty:
-        x = Scale.of_years(lines.year, left, right)
+        x = Axis.of_years(lines.year, left, right)
         bottom_axis(canvas, x, floor, years=True)
         for name in shaded:
             canvas.band(x(paths[name].year), y(paths[name].lower), y(paths[name].upper), plotter.colours[name], 0.15)
@@ -59,18 +59,18 @@ def _lines(plotter: Plotter) -> pd.DataFrame:
     return lines[lines.year >= min(_FIRST_YEAR, lines.year.max() - 100)].sort_values(["scenario", "year"])
 
 
-def _scale(lines: pd.DataFrame, bars: Floats, floor: float, top: float) -> Scale:
+def _scale(lines: pd.DataFrame, bars: Floats, floor: float, top: float) -> Axis:
     """With room for a label under everything and over the observations, and for three lines over the bars."""
     every = np.r_[lines[_VALUES].to_numpy().ravel(), bars.ravel(), 0]
     past = lines[lines.scenario.isin(["observed", "historical"])][_VALUES].to_numpy()
     scales = [
-        Scale.around([every.clip(max=np.nanmax(values, initial=0))], floor, top, (LINE + 2, headroom))
+        Axis.around([every.clip(max=np.nanmax(values, initial=0))], floor, top, (LINE + 2, headroom))
         for values, headroom in ((every, 2), (past, LINE + 3), (bars, 3 * LINE + 2))
     ]
-    return Scale(min(each.low for each in scales), max(each.high for each in scales), floor, top)
+    return Axis(min(each.low for each in scales), max(each.high for each in scales), floor, top)
 
 
-def _futures(plotter: Plotter, canvas: Canvas, paths: dict[str, pd.DataFrame], x: Scale, y: Scale) -> None:
+def _futures(plotter: Plotter, canvas: Canvas, paths: dict[str, pd.DataFrame], x: Axis, y: Axis) -> None:
     labels = {}
     for name, path in paths.items():
         colour = plotter.colours[name]
@@ -83,7 +83,7 @@ def _futures(plotter: Plotter, canvas: Canvas, paths: dict[str, pd.DataFrame], x
     label_ends(canvas, x.end, list(labels.values()), canvas.top, y.start)
 
 
-def _past(plotter: Plotter, canvas: Canvas, lines: pd.DataFrame, x: Scale, y: Scale) -> None:
+def _past(plotter: Plotter, canvas: Canvas, lines: pd.DataFrame, x: Axis, y: Axis) -> None:
     history, observed = (lines[lines.scenario == name] for name in ("historical", "observed"))
     if len(history):
         canvas.band(x(history.year), y(history.lower), y(history.upper), GREY, 0.28)
@@ -96,7 +96,7 @@ def _past(plotter: Plotter, canvas: Canvas, lines: pd.DataFrame, x: Scale, y: Sc
 
 
 def _point_out(
-    canvas: Canvas, name: Lettered, line: pd.DataFrame, lines: pd.DataFrame, x: Scale, y: Scale, *, above: bool
+    canvas: Canvas, name: Lettered, line: pd.DataFrame, lines: pd.DataFrame, x: Axis, y: Axis, *, above: bool
 ) -> None:
     """Name a line from just outside all that is drawn there, with a pointer to it."""
     text, style = name
@@ -129,7 +129,7 @@ def _bar_columns(plotter: Plotter, ranges: list[Projection]) -> tuple[float, int
 
 
 def _bars(
-    plotter: Plotter, canvas: Canvas, ranges: list[Projection], y: Scale, middle: float, column: float, rows: int
+    plotter: Plotter, canvas: Canvas, ranges: list[Projection], y: Axis, middle: float, column: float, rows: int
 ) -> None:
     number = plotter.wording.number
     canvas.text(middle, canvas.top + LINE / 2, plotter.say("fan_period"), STRONG, "center")

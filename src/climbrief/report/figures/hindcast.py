@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from climbrief.report.figures.axes import AXIS, EndLabel, Scale, bottom_axis, label_ends, label_room, value_axis
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import ACCENT, GREY, INK, WARNING, tint
@@ -20,9 +20,9 @@ def draw(plotter: Plotter) -> Chart | None:
     canvas = plotter.canvas("hindcast")
     modelled = [(plotter.say("models_mean"), STRONG.coloured(ACCENT)), (plotter.say("hindcast_band"), QUIET)]
     names = {"observed": (INK, [(plotter.say("observed"), STRONG)]), "predicted": (ACCENT, modelled[: 1 + banded])}
-    y = Scale.around([years, 0], canvas.bottom - AXIS, canvas.top, (LINE + 1, 1))
+    y = Axis.around([years, 0], canvas.bottom - AXIS, canvas.top, (LINE + 1, 1))
     right = RIGHT - max(label_room(lines) for _, lines in names.values())
-    x = Scale.of_years(years.index, value_axis(canvas, y, LEFT, right) + 1, right)
+    x = Axis.of_years(years.index, value_axis(canvas, y, LEFT, right) + 1, right)
     bottom_axis(canvas, x, y.start, years=True)
     _baseline(canvas, plotter.say("baseline"), data.year[data.in_baseline.eq(True)], x, y)
     canvas.band(x(years.index), y(years.lower), y(years.upper), ACCENT, 0.18)
@@ -36,7 +36,7 @@ def draw(plotter: Plotter) -> Chart | None:
     return plotter.chart("hindcast", canvas, data, banded=banded, in_baseline=data.in_baseline.any(), **counts)
 
 
-def _baseline(canvas: Canvas, label: str, years: "pd.Series[int]", x: Scale, y: Scale) -> None:
+def _baseline(canvas: Canvas, label: str, years: "pd.Series[int]", x: Axis, y: Axis) -> None:
     if years.empty:
         return
     left, right = x.at(years.min()), x.at(years.max())

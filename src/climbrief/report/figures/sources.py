@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from climbrief.report.figures.axes import AXIS, EndLabel, Scale, bottom_axis, label_ends, label_room, value_axis
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, STRONG, Lettered
 from climbrief.report.figures.palette import GREY, SOURCES, WHITE, legible
@@ -35,13 +35,13 @@ def draw(plotter: Plotter) -> Chart | None:
 def _shares(
     plotter: Plotter, canvas: Canvas, shares: pd.DataFrame, partition: Partition, names: dict[str, Lettered]
 ) -> None:
-    y = Scale(0, 1, canvas.bottom - AXIS, canvas.top + LINE + 2.2)
+    y = Axis(0, 1, canvas.bottom - AXIS, canvas.top + LINE + 2.2)
     canvas.text(LEFT, canvas.top + LINE / 2, plotter.say("sources_shares"), STRONG)
     percents = {name: (plotter.wording.percent(each.share), PLAIN) for name, each in partition.shares.items()}
     texts = {name: [names[name], percents[name]] for name in names if name in percents}
     bar_right = _DIVIDE - 4 - max(map(label_room, texts.values()))
     bar_left = bar_right - 4
-    x = Scale.of_years(shares.index, value_axis(canvas, y, LEFT, bar_left - 4, shares=True), bar_left - 4)
+    x = Axis.of_years(shares.index, value_axis(canvas, y, LEFT, bar_left - 4, shares=True), bar_left - 4)
     tops = shares.fillna(0).cumsum(axis=1)
     across = x(shares.index) if len(shares) > 1 else np.array([x.start, x.end])
     for name in reversed(shares.columns):
@@ -62,11 +62,11 @@ def _shares(
 
 
 def _sizes(plotter: Plotter, canvas: Canvas, sizes: pd.DataFrame, names: dict[str, Lettered]) -> None:
-    y = Scale.around([sizes, 0], canvas.bottom - AXIS, canvas.top + LINE + 2.2, (0, 1))
+    y = Axis.around([sizes, 0], canvas.bottom - AXIS, canvas.top + LINE + 2.2, (0, 1))
     canvas.text(_DIVIDE, canvas.top + LINE / 2, plotter.say("sources_sizes"), STRONG)
     texts = {name: [names[name]] for name in sizes.columns if sizes[name].notna().any()}
     right = RIGHT - max(map(label_room, texts.values()))
-    x = Scale.of_years(sizes.index, value_axis(canvas, y, _DIVIDE, right), right)
+    x = Axis.of_years(sizes.index, value_axis(canvas, y, _DIVIDE, right), right)
     bottom_axis(canvas, x, y.start, years=True)
     labels = []
     for name, lines in texts.items():

@@ -5,7 +5,7 @@ import pandas as pd
 
 from climbrief.arrays import Floats
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Scale, bottom_axis, spread
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, spread
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import GRID, INK, MUTED, tint
@@ -30,7 +30,7 @@ def draw(plotter: Plotter) -> Chart | None:
     heights = top + (np.arange(len(rows)) + 0.5) * (floor - top) / len(rows)
     left, right = _name_rows(plotter, canvas, rows, heights), _count_rows(plotter, canvas, rows, heights)
     ranges = {each.case: np.array([each.lower, each.upper], dtype=float) for each in plotter.outlook.ranges}
-    x = Scale.around([models["mean"], levels, *(ranges[each.case] for each in rows)], left + 3, right - 4, (3, 5))
+    x = Axis.around([models["mean"], levels, *(ranges[each.case] for each in rows)], left + 3, right - 4, (3, 5))
     for row, height in zip(rows, heights, strict=True):
         canvas.band(x(ranges[row.case]), height - 1.7, height + 1.7, tint(plotter.colours[row.scenario], 0.16))
     bottom_axis(canvas, x, floor)
@@ -90,7 +90,7 @@ def _count_rows(plotter: Plotter, canvas: Canvas, rows: list[Chance], heights: F
     return right + 3.5
 
 
-def _levels(plotter: Plotter, canvas: Canvas, levels: list[float], x: Scale, top: float, floor: float) -> None:
+def _levels(plotter: Plotter, canvas: Canvas, levels: list[float], x: Axis, top: float, floor: float) -> None:
     """The first is the one that the figure is about."""
     styles = [STRONG] + [QUIET] * (len(levels) - 1)
     names = [plotter.wording.exact(level) for level in levels]
@@ -103,7 +103,7 @@ def _levels(plotter: Plotter, canvas: Canvas, levels: list[float], x: Scale, top
         canvas.text(centre, canvas.top + LINE / 2, name, style, "center")
 
 
-def _dots(plotter: Plotter, canvas: Canvas, row: Chance, means: Floats, x: Scale, height: float, room: float) -> None:
+def _dots(plotter: Plotter, canvas: Canvas, row: Chance, means: Floats, x: Axis, height: float, room: float) -> None:
     size = 1.7 if len(means) <= 20 else 1.3
     offsets = _swarm(x(means), size + 0.25)
     offsets *= min(1, (room - size - 0.6) / 2 / np.abs(offsets).max(initial=1e-9))

@@ -68,7 +68,7 @@ class RunsUsed(Finding):
         )
 
 
-class InputFile(Finding):
+class CitedFile(Finding):
     role: str
     name: str
     version: str | None = None
@@ -81,7 +81,7 @@ class Credits(Finding):
     """As in `provenance.json`."""
 
     date: str | None
-    inputs: list[InputFile]
+    inputs: list[CitedFile]
     packages: dict[str, str]
     seeds: dict[str, int]
     citations: list[str]

@@ -10,7 +10,7 @@ class Contribution(Estimate):
     component: str
 
 
-class AddedTerms(Finding):
+class SeaLevelTerms(Finding):
     contributions: list[Contribution]
     terms_missing: list[str]
     """The terms that the totals lack. A global total lacks no land motion."""
@@ -28,13 +28,13 @@ class AddedTerms(Finding):
         return any(each.component == "land_motion" for each in self.contributions)
 
     @staticmethod
-    def found_in(results: Results) -> "AddedTerms":
+    def found_in(results: Results) -> "SeaLevelTerms":
         contributions = Contribution.each(results, "contributions", having="median")
         notes = {note.code: note.values for note in results.notes}
         moves = any(each.component == "land_motion" and each.median for each in contributions)
         alike = {"sterodynamic"} if results.quantity.partial else {"tide_gauge"} | (set() if moves else {"altimetry"})
         unlike = results.table("hindcast").empty or bool(set(results.instruments.values()) - alike - {None})
-        return AddedTerms(
+        return SeaLevelTerms(
             contributions=contributions,
             terms_missing=["land_motion"] if "no_land_motion" in notes else [],
             with_land_motion=moves,

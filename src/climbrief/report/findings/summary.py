@@ -9,7 +9,7 @@ from climbrief.report.findings.audit import Audit, Credits, RunsUsed
 from climbrief.report.findings.base import Finding, Results
 from climbrief.report.findings.decision import Decision
 from climbrief.report.findings.outlook import Outlook
-from climbrief.report.findings.sea_level import AddedTerms
+from climbrief.report.findings.sea_level import SeaLevelTerms
 from climbrief.report.findings.subject import Question, Subject
 from climbrief.report.findings.trust import Trust
 from climbrief.report.findings.uncertainty import Uncertainty
@@ -30,7 +30,7 @@ class Findings(Finding):
         return cls(
             subject=subject,
             outlook=outlook,
-            uncertainty=Uncertainty.of(results, outlook, AddedTerms.found_in(results)),
+            uncertainty=Uncertainty.of(results, outlook, SeaLevelTerms.found_in(results)),
             decision=Decision.of(results, outlook),
             trust=Trust.of(results, outlook, subject.coverage),
             audit=RunsUsed.of(results),

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from climbrief.report.findings.base import Finding, Future, Results
 from climbrief.report.findings.outlook import Outlook
-from climbrief.report.findings.sea_level import AddedTerms
+from climbrief.report.findings.sea_level import SeaLevelTerms
 
 
 class Share(Finding):
@@ -74,7 +74,7 @@ class EntropyPart(Finding):
     share: float | None
 
 
-class Uncertainty(AddedTerms):
+class Uncertainty(SeaLevelTerms):
     emissions: Literal["dominate", "rival", "trail", "not_studied"]
     """At the last horizon, whether the scenarios' share is clearly the largest, may be, or clearly is not."""
     emissions_lead_from: int | None
@@ -85,7 +85,7 @@ class Uncertainty(AddedTerms):
     entropy_split: list[EntropyPart]
 
     @classmethod
-    def of(cls, results: Results, outlook: Outlook, terms: AddedTerms) -> Self:
+    def of(cls, results: Results, outlook: Outlook, terms: SeaLevelTerms) -> Self:
         partitions, every = {}, Share.each(results, "variance", having="share")
         for horizon in outlook.horizons:
             several = len(outlook.at(horizon)) > 1
