@@ -12,6 +12,7 @@ from matplotlib.text import Text
 from report.studies import ODD_NAMES, made
 
 from climbrief.config.study import Study
+from climbrief.layout import PIPELINE
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.findings.subject import Question
 from climbrief.tables import read_table
@@ -110,3 +111,10 @@ def test_a_brief_is_worded_from_stored_findings_without_heavy_imports():
     program = "import sys, climbrief.report.publishing; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
     assert not {"xarray", "pandas", "matplotlib"} & set(loaded)
+
+
+def test_the_manuals_example_redraws_stored_results(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    made("one of each").results.save("results/northwest-warming/results.nc")
+    exec(re.search(r"```python\n(.*?)```", (PIPELINE / "docs/figures.md").read_text("utf-8"), re.DOTALL)[1])
+    assert json.loads(Path("slides/figures.json").read_bytes())["fan"]["title"].endswith("°F")

@@ -1,11 +1,12 @@
 """The text changes when the finding does."""
 
+import json
 import re
 from dataclasses import replace
 
 import pandas as pd
 import pytest
-from report.studies import RECIPES, cube, made, make, pages, terms
+from report.studies import PROVENANCE, RECIPES, cube, made, make, pages, terms
 
 from climbrief.analysis import Evidence
 from climbrief.config.brief import Presentation
@@ -13,6 +14,7 @@ from climbrief.facts.quantities import quantity
 from climbrief.notes import Note
 from climbrief.report.drafting import draft
 from climbrief.results.notes import StudyNote
+from climbrief.sea_level.component_files import write_components
 
 ANSWER, UNCERTAINTY, DECISION, TRUST, ANNEX = range(5)
 
@@ -227,3 +229,16 @@ def test_the_station_of_the_added_terms_is_named_on_page_one():
     station = StudyNote("sea_level", "station", {"text": "A note.", "station": "PSMSL 12", "psmsl_id": 12})
     assert "projections for PSMSL station 12;" in made("total").changed(notes=(station,)).pages()[ANSWER]
     assert "PSMSL" not in pages("total")[ANSWER]
+
+
+def test_the_workbooks_version_and_acknowledgement_are_printed_whole(data, tmp_path):
+    workbook = data / "ar6-sea-level/ipcc_ar6_sea_level_projection_psmsl_id_12.xlsx"
+    write_components(workbook, tmp_path / "terms.json", synthetic=False, records=[], is_global=False)
+    [file] = json.loads((tmp_path / "terms.json").read_bytes())["inputs"]
+    of_runs = [{"role": "runs", "name": f"{at}.nc", "citation": f"Centre {at}"} for at in range(30)]
+    inputs = [*of_runs, file | {"role": "components"}]
+    summary = made("total").summary(PROVENANCE | {"inputs": inputs, "citations": [each["citation"] for each in inputs]})
+    text = "".join(block.plain() for block in draft(summary, {}, Presentation()).blocks)
+    asked = pd.read_excel(workbook, "ReadMe").iloc[:, 0].dropna()
+    assert asked[asked.str.startswith("We thank the projection authors")].item() in text
+    assert "version 20210809" in text
