@@ -30,4 +30,4 @@ def test_an_edit_rebuilds_only_the_words_and_the_report_has_captions(snakemake, 
     (tmp_path / "own.md").write_text("Second thoughts.")
     os.utime(tmp_path / "own.md", (0, 0))  # As when an older copy is restored.
     planned = snakemake(tmp_path, config, "--dry-run").stdout
-    assert set(re.findall(r"^(?:local)?rule (\w+):", planned, re.MULTILINE)) == {"brief", "index", "all"}
+    assert set(re.findall(r"^ *(?:local)?rule (\w+):", planned, re.MULTILINE)) == {"brief", "index", "all"}
