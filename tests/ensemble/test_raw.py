@@ -111,3 +111,8 @@ def test_a_run_without_its_history_is_named_and_left_out():
 def test_what_is_unclear_is_refused(runs, message):
     with pytest.raises(InputError, match=message):
         from_xarray(runs())
+
+
+def test_one_location_keeps_its_name():
+    found = from_xarray(future().expand_dims(location=["bay"]), history=history().expand_dims(location=["bay"]))
+    assert list(found.anomaly["location"]) == ["bay"]

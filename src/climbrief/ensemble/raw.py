@@ -97,9 +97,9 @@ def _named(array: xr.DataArray, dims: Mapping[str, str], *roles: str) -> xr.Data
             array = array.rename({names[0]: role})
     if "time" not in array.dims or "time" not in array.coords:
         raise InputError(f"there is no time axis among {listed(map(str, array.dims))}. Name it: dims={{'time': ...}}.")
-    labelled = {name for role in roles if role in {*array.dims, *array.coords} for name in array[role].dims}
-    array = array.squeeze([name for name, size in array.sizes.items() if size == 1 and name not in {*labelled, "time"}])
-    for name in set(array.dims) - {*labelled, *_PLACES, "time"}:
+    known = {"time", *_PLACES}.union(*(array[role].dims for role in roles if role in {*array.dims, *array.coords}))
+    array = array.squeeze([name for name, size in array.sizes.items() if size == 1 and name not in known])
+    for name in set(array.dims) - known:
         raise InputError(
             f"the dimension '{name}' is none of {', '.join(roles)} and location. Say which, as in "
             f"dims={{'{roles[-1]}': '{name}'}}."
