@@ -8,16 +8,15 @@ import xarray as xr
 from emulator.made_up import BASELINE, MODELS, NOISE, PERSISTENCE, YEARS, drivers, ensemble, forced, segments
 
 from climbrief.analysis.outcomes import emulated_response
+from climbrief.baselines import rebased
 from climbrief.errors import InputError
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.emulator import weights
-from climbrief.sea_level.emulator.cases import rebased, within
 from climbrief.sea_level.emulator.emulation import Emulation, emulate, write_emulated
 from climbrief.sea_level.emulator.gathering import gather
 from climbrief.sea_level.emulator.skill import better_method, inflation
 from climbrief.tables import read_table
 
-IN_BASELINE = within(YEARS, BASELINE)
 STORED = Path(__file__).with_name("weights-format-1.nc")
 
 
@@ -49,7 +48,7 @@ def write(folder, trained, runs, given, *scenarios, **options):
 def test_samples_have_the_true_variability(trained, gathered):
     runs = np.array([each.runs for each in emulate(trained, gathered, request("ssp370", samples=100))])
     noise = (runs - runs.mean(axis=2, keepdims=True)).reshape(-1, len(YEARS))
-    assert np.abs(runs[..., IN_BASELINE].mean(axis=-1)).max() < 1e-12
+    assert np.abs(runs[..., BASELINE].mean(axis=-1)).max() < 1e-12
     # Steps are blind to the offset that each sample gets from its baseline.
     for lag in (1, 2, 10):
         expected = NOISE * np.sqrt(2 * (1 - PERSISTENCE**lag))
@@ -61,8 +60,8 @@ def test_the_better_method_is_used_and_networks_differ_by_its_conformal_error(tr
     trained = losing(trained, loser)
     case = next(case for case in gathered.cases if case.scenario == "ssp370")
     means = emulate(trained, gathered, request("ssp370"))[0].runs.mean(axis=1)
-    predicted = rebased(trained.fit.predict(case, used), IN_BASELINE)
-    error = inflation(trained.record.query("method == @used"), 0.9) * trained.fit.doubt(case, IN_BASELINE)
+    predicted = rebased(trained.fit.predict(case, used), YEARS, BASELINE)
+    error = inflation(trained.record.query("method == @used"), 0.9) * trained.fit.doubt(case, BASELINE)
     assert better_method(trained.record) == used
     assert means.mean(axis=0) == pytest.approx(predicted.mean(axis=0))
     assert means.var(axis=0)[-20:] == pytest.approx((predicted.var(axis=0) + error**2)[-20:], rel=0.01)

@@ -6,15 +6,13 @@ from emulator.made_up import BASELINE, MODELS, TINY, YEARS, drivers, ensemble, f
 from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
+from climbrief.baselines import rebased
 from climbrief.errors import InputError
 from climbrief.sea_level.emulator import pooling, training
-from climbrief.sea_level.emulator.cases import rebased, within
 from climbrief.sea_level.emulator.fitting import METHODS, fit
 from climbrief.sea_level.emulator.gathering import gather
 from climbrief.sea_level.emulator.network import corrections
 from climbrief.sea_level.emulator.regression import fit_regression, terms
-
-IN_BASELINE = within(YEARS, BASELINE)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +55,9 @@ def test_the_linear_layer_is_the_gaussian_process_written_out_in_full(gathered):
 
 def test_an_unseen_scenario_gets_the_true_response(gathered, trained):
     errors = [
-        (rebased(trained.fit.predict(case, "transformer"), IN_BASELINE) - forced("ssp370", case.model))[:, -20:].mean()
+        (rebased(trained.fit.predict(case, "transformer"), YEARS, BASELINE) - forced("ssp370", case.model))[
+            :, -20:
+        ].mean()
         for case in gathered.cases
         if case.scenario == "ssp370"
     ]
@@ -67,7 +67,7 @@ def test_an_unseen_scenario_gets_the_true_response(gathered, trained):
 def test_a_pattern_that_the_global_mean_cannot_see_is_learnt(gridded):
     fitted, cases = gridded
     transformer, regression = (
-        np.std([rebased(fitted.predict(case, method), IN_BASELINE)[:, 65:] - case.level[65:] for case in cases])
+        np.std([rebased(fitted.predict(case, method), YEARS, BASELINE)[:, 65:] - case.level[65:] for case in cases])
         for method in METHODS
     )
     assert transformer < regression / 3
@@ -97,7 +97,7 @@ def test_the_held_out_scenario_leaves_no_trace_in_its_fit(monkeypatch):
         training.train_emulator(gather(runs, drivers(given, pattern=True)).training, TINY, BASELINE)
         return [
             np.vstack(
-                [*(each.predict(probe, name) for name in METHODS), each.doubt(probe, IN_BASELINE), each.noise(probe)]
+                [*(each.predict(probe, name) for name in METHODS), each.doubt(probe, BASELINE), each.noise(probe)]
             )
             for each in fits
         ]

@@ -19,7 +19,7 @@ from climbrief.report.figures.writing import charts
 from climbrief.report.findings.audit import Credits
 from climbrief.report.findings.subject import Question
 from climbrief.report.findings.summary import Findings, Summary
-from climbrief.results.study import Results
+from climbrief.results.study import Results, listed
 
 YEARS = np.arange(1950, 2101)
 RATES = {"ssp126": 1.0, "ssp245": 2.5, "ssp585": 4.5}
@@ -89,7 +89,7 @@ class Made:
         return replace(self, results=replace(self.results, **fields))
 
     def with_tables(self, **tables):
-        other = Results.of_tables(tables, quantity=self.results.quantity, horizons=self.results.horizons).arrays
+        other = {name: listed(table) for name, table in tables.items() if len(table)}
         return self.changed(
             arrays={name: each for name, each in self.results.arrays.items() if name not in tables} | other
         )

@@ -48,6 +48,7 @@ SPELLINGS = {
     "percent signs": lambda table: table.assign(
         quantile=table["quantile"].map({0.05: "5%", 0.5: "median", 0.95: "95%"})
     ),
+    "exponents": lambda table: table.assign(quantile=table["quantile"].map("{:.2E}".format)),
     "unit column": lambda table: table.assign(value=100 * table["value"], units="cm"),
     "unit in heading": lambda table: table.assign(value=1000 * table["value"]).rename(columns={"value": "Value (mm)"}),
     "other names": lambda table: table.replace({"greenland": "GIS", "ssp585": "SSP5-8.5"}).rename(columns=str.upper),

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
 
 import pandas as pd
 import xarray as xr
@@ -31,11 +30,6 @@ class Results:
     notes: tuple[StudyNote, ...] = ()
     instruments: Mapping[str, str | None] = field(default_factory=dict)
     """What each observational product measures, where that is in doubt."""
-
-    @classmethod
-    def of_tables(cls, tables: Mapping[str, pd.DataFrame], **fields: Any) -> Self:
-        """From rows in place of arrays."""
-        return cls(arrays={name: listed(table) for name, table in tables.items() if len(table)}, **fields)
 
     @property
     def synthetic(self) -> bool:

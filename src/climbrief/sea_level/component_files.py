@@ -44,7 +44,7 @@ _GAUGE_FILE = re.compile(
     r"(?:psmsl\D*)?(\d{1,4})(?!\d).*\.(?:rlr|met)data|.*\D(\d{1,4})\.(?:rlr|met)data", re.IGNORECASE
 )
 _LAYOUT = "The columns are component,scenario,year,quantile,value."
-_QUANTILE = re.compile(r"[pq]? ?(\d*[.,]?\d+) ?(?:%|th)?|(median)", re.IGNORECASE)
+_QUANTILE = re.compile(r"[pq]? ?(\d*[.,]?\d+(?:e[-+]?\d+)?) ?(?:%|th)?|(median)", re.IGNORECASE)
 
 
 def write_components(source: StrPath, target: StrPath, *, synthetic: bool, records: list[str], is_global: bool) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
+from climbrief.baselines import covers, inside, rebased
 from climbrief.periods import Span
 
 Years = NDArray[np.int64]
@@ -44,6 +45,10 @@ class DrivenRun:
         mean: Floats = np.nansum(self.levels, axis=0) / np.where(self.members > 0, self.members, np.nan)
         return mean
 
+    def changes(self, values: Floats, baseline: Span | None) -> Floats:
+        """From the baseline, along the last axis. Without its years, the values themselves."""
+        return rebased(values, self.years, baseline) if baseline and covers(self.years, baseline) else values
+
     def less(self, prediction: Floats) -> "DrivenRun":
         return replace(self, levels=self.levels - prediction)
 
@@ -58,18 +63,6 @@ def remembered(series: Floats, memory: float) -> Floats:
     kernel = np.tril(np.exp(-np.abs(age) / memory)) * -np.expm1(-1 / memory)
     held: Floats = kernel @ series
     return held
-
-
-def within(years: Years, period: Span | None) -> Mask:
-    """The years of a period, or none at all unless they hold the whole of it."""
-    if period is None or period[0] < years[0] or period[1] > years[-1]:
-        return np.zeros(len(years), dtype=bool)
-    return (years >= period[0]) & (years <= period[1])
-
-
-def rebased(values: Floats, baseline: Mask) -> Floats:
-    """Changes from the mean over the baseline, along the last axis. Without baseline years, the values themselves."""
-    return values - values[..., baseline].mean(axis=-1, keepdims=True) if baseline.any() else values
 
 
 def unshared_years(cases: list[DrivenRun]) -> list[Mask]:
@@ -98,4 +91,4 @@ def _common_past(difference: Floats) -> Mask:
 def span(cases: list[DrivenRun]) -> Mask:
     """From the first year in which any of the cases has sea level to the last."""
     known = cases[0].years[np.any([case.members > 0 for case in cases], axis=0)]
-    return within(cases[0].years, (known[0], known[-1]))
+    return inside(cases[0].years, (known[0], known[-1]))

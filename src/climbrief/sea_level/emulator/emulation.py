@@ -14,7 +14,7 @@ from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import in_order
 from climbrief.periods import Span
 from climbrief.sea_level.emulator import notes
-from climbrief.sea_level.emulator.cases import DrivenRun, Years, span, within
+from climbrief.sea_level.emulator.cases import DrivenRun, Years, span
 from climbrief.sea_level.emulator.gathering import Driver, Gathered, gather
 from climbrief.sea_level.emulator.sampling import extrapolated, sample
 from climbrief.sea_level.emulator.skill import better_method, inflation, skill_table
@@ -58,7 +58,7 @@ def emulate(trained: Trained, gathered: Gathered, request: Emulation) -> list[Em
         runs = sample(
             trained.fit,
             case,
-            within(case.years, request.baseline),
+            request.baseline,
             method=method,
             inflation=factor,
             samples=request.samples,

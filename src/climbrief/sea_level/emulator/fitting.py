@@ -9,8 +9,9 @@ from scipy.linalg import toeplitz
 
 from climbrief.arrays import Floats, Mask
 from climbrief.config.emulator import Training
+from climbrief.periods import Span
 from climbrief.sea_level.emulator import pooling, regression
-from climbrief.sea_level.emulator.cases import DrivenRun, rebased, unshared_years
+from climbrief.sea_level.emulator.cases import DrivenRun, unshared_years
 from climbrief.sea_level.emulator.network import Transformer, corrections, train
 from climbrief.stats.response import SHORTEST_RECORD
 from climbrief.stats.splines import lone_autocovariance
@@ -56,15 +57,15 @@ class Fit:
         level: Floats = (linear + corrections(self.networks, scaled, model)) * self.scales.level
         return level
 
-    def doubt(self, case: DrivenRun, baseline: Mask) -> Floats:
+    def doubt(self, case: DrivenRun, baseline: Span | None) -> Floats:
         """By year, the linear layer's standard error. It grows with distance from the training runs.
 
         It changes sign across the baseline, as the error of a change from the baseline does.
         """
-        terms = rebased(pooling.terms(self.scales.apply(case)).T, baseline) * self.scales.level
+        terms = case.changes(pooling.terms(self.scales.apply(case)).T, baseline) * self.scales.level
         variance = (terms * (self.covariance[self.models.index(case.model)] @ terms)).sum(axis=0)
-        return rebased(
-            np.copysign(np.sqrt(variance.clip(min=0)), rebased(case.years.astype(float), baseline)), baseline
+        return case.changes(
+            np.copysign(np.sqrt(variance.clip(min=0)), case.changes(case.years.astype(float), baseline)), baseline
         )
 
     def noise(self, case: DrivenRun) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, rebased, remembered
+from climbrief.periods import Span
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
 from climbrief.sea_level.emulator.fitting import Fit
 
 # How far past the trained range a driver may go unflagged, as a share of that range. Weather alone goes a little past.
@@ -30,17 +31,17 @@ def widened(forced: Floats, error: Floats) -> Floats:
 
 
 def sample(
-    fit: Fit, case: DrivenRun, baseline: Mask, *, method: str, inflation: float, samples: int, seed: int
+    fit: Fit, case: DrivenRun, baseline: Span | None, *, method: str, inflation: float, samples: int, seed: int
 ) -> Floats:
     """By network, sample and year. Each case has a random stream of its own, whatever else is emulated."""
-    forced = widened(rebased(fit.predict(case, method), baseline), inflation * fit.doubt(case, baseline))
+    forced = widened(case.changes(fit.predict(case, method), baseline), inflation * fit.doubt(case, baseline))
     random = np.random.default_rng([seed, zlib.crc32(case.scenario.encode()), zlib.crc32(case.model.encode())])
     shocks = random.standard_normal((len(forced), samples, len(case.years)))
     # Centred, so that a network's mean is its forced response, and networks differ by nothing else.
     shocks = (shocks - shocks.mean(axis=1, keepdims=True)) * np.sqrt(samples / (samples - 1))
     covariance = fit.noise(case)
     covariance += np.eye(len(covariance)) * (1e-9 * covariance[0, 0] + np.finfo(float).tiny)
-    return forced[:, None] + rebased(shocks @ np.linalg.cholesky(covariance).T, baseline)
+    return forced[:, None] + case.changes(shocks @ np.linalg.cholesky(covariance).T, baseline)
 
 
 def extrapolated(case: DrivenRun, trained_on: list[DrivenRun]) -> Mask:

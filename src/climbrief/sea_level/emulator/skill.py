@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sea_level.emulator.cases import DrivenRun, rebased
+from climbrief.periods import Span
+from climbrief.sea_level.emulator.cases import DrivenRun
 from climbrief.sea_level.emulator.fitting import METHODS, Fit
 from climbrief.sea_level.emulator.gathering import future
 from climbrief.stats.conformal import conformal_quantile
@@ -28,12 +29,12 @@ class Trial(NamedTuple):
     doubt: float
 
 
-def trials(fit: Fit, case: DrivenRun, baseline: Mask, emulable: Mask) -> list[Trial]:
+def trials(fit: Fit, case: DrivenRun, baseline: Span | None, emulable: Mask) -> list[Trial]:
     """`emulable` holds the years for which this fit would be asked, were the case to be emulated."""
     window = np.zeros(len(case.years))
     last = np.flatnonzero(future(case) & emulable)[-WINDOW:]
     window[last] = 1 / len(last)
-    change = rebased(np.eye(len(window)), baseline) @ window
+    change = case.changes(np.eye(len(window)), baseline) @ window
     internal = float(np.sqrt(change @ fit.noise(case) @ change / case.members[last].mean()))
     doubt = float(fit.doubt(case, baseline) @ window)
     truth = case.level[last].mean()

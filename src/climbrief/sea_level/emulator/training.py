@@ -10,7 +10,7 @@ from climbrief.config.emulator import Training
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
 from climbrief.periods import Span
-from climbrief.sea_level.emulator.cases import DrivenRun, span, within
+from climbrief.sea_level.emulator.cases import DrivenRun, span
 from climbrief.sea_level.emulator.fitting import Fit, fit
 from climbrief.sea_level.emulator.gathering import Driver, future, gather
 from climbrief.sea_level.emulator.skill import trials
@@ -54,5 +54,5 @@ def train_emulator(
         fold = fit_without(scenario)
         for case in testable:
             if case.scenario == scenario:
-                record += trials(fold, case, within(case.years, baseline), span(rest(case)))
+                record += trials(fold, case, baseline, span(rest(case)))
     return Trained(fit_without(None), pd.DataFrame(record), training)
