@@ -1,5 +1,5 @@
-from climbrief.sources.synthetic.recipe import Recipe
-from climbrief.sources.synthetic.writing import write_synthetic
+from climbrief.synthetic.recipe import Recipe
+from climbrief.synthetic.writing import write_synthetic
 from climbrief.workflow.jobs import explained
 
 with explained(snakemake):

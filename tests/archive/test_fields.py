@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from climbrief.sources.archive import fields
-from climbrief.sources.archive.fields import ChunkedField, field_of
-from climbrief.sources.archive.netcdf import opened
-from climbrief.sources.archive.time_axis import timed_fields
+from climbrief.sources.netcdf import chunks
+from climbrief.sources.netcdf.chunks import ChunkedField, field_of
+from climbrief.sources.netcdf.files import opened
+from climbrief.sources.netcdf.time_axis import timed_fields
 
 
 def ours(path, name, cells=None, time_axis=0):
@@ -65,7 +65,7 @@ def test_any_layout(tmp_path_factory, layout, kind, endian, filters, written, la
             names = [file.createDimension(f"d{axis}", size).name for axis, size in enumerate(shape)]
             file.createVariable("v", dtype, names, chunksizes=chunk, endian=endian, **filters)[: len(values)] = values
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fields, "_LARGEST_BLOCK", largest_block)
+        patch.setattr(chunks, "_LARGEST_BLOCK", largest_block)
         assert assert_identical(path, "v", cells) == (filters["zlib"] or not filters["fletcher32"])
 
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from climbrief.errors import InputError
 from climbrief.facts.regions import AR6_REGIONS
-from climbrief.sources.archive import outlines
+from climbrief.sources.grids import outlines
 
 YEAR = {"years": (2015, 2015)}
 MONTHS = range(2015 * 12, 2016 * 12)

@@ -13,8 +13,8 @@ from pydantic import TypeAdapter
 
 from climbrief.config.archive import Region, region_settings
 from climbrief.errors import InputError
-from climbrief.sources.archive import surfaces
-from climbrief.sources.archive.outlines import outline_of
+from climbrief.sources.grids import surfaces
+from climbrief.sources.grids.outlines import outline_of
 
 GLOBE = {"lat": np.arange(-87.5, 90, 5), "lon": np.arange(5.0, 360, 10)}
 
@@ -53,9 +53,10 @@ def test_areas_that_contradict_the_grid_are_not_used(tmp_path, areas):
     assert change(tmp_path) == pytest.approx(1.5, abs=0.005)
 
 
-def test_an_ocean_area_file_with_its_land_upside_down_drops_no_sea(tmp_path):
+@pytest.mark.parametrize("land", [0, np.nan])
+def test_an_ocean_area_file_with_its_land_upside_down_drops_no_sea(tmp_path, land):
     def sea(time, lat, lon):
-        return xr.where(lat < 60, 280 + (time.dt.year > 2014) * (lat < -60), 0)
+        return xr.where(lat < 60, 280 + (time.dt.year > 2014) * (lat < -60), land)
 
     pair(tmp_path, sea, name="tos", **GLOBE)
     fixed(tmp_path, "areacello", lambda lat, lon: cosine(lat, lon) * (lat > -60))

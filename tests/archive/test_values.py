@@ -6,7 +6,7 @@ import pytest
 from archive.cmip import BOX, LAT, LON, irregular, mean_of, only, read, read_gridded, regular, remarks, warming, write
 from numpy.testing import assert_allclose
 
-from climbrief.sources.archive import fields, netcdf
+from climbrief.sources.netcdf import chunks, files
 
 MONTHS = np.arange(2015 * 12, 2019 * 12)
 
@@ -179,13 +179,13 @@ def test_a_denied_lock_is_not_blamed_on_the_file(tmp_path, monkeypatch):
         raise OSError(38, "unable to lock file, errno = 38")
 
     write(tmp_path)
-    monkeypatch.setattr(netcdf.h5f, "open", deny)
+    monkeypatch.setattr(files.h5f, "open", deny)
     assert "HDF5_USE_FILE_LOCKING=FALSE" in only(tmp_path).excluded
 
 
 def test_a_chunk_past_the_limit_is_refused(tmp_path, monkeypatch):
     write(tmp_path)
-    monkeypatch.setattr(fields, "LARGEST_CHUNK", 1000)
+    monkeypatch.setattr(chunks, "LARGEST_CHUNK", 1000)
     assert "above the limit" in only(tmp_path).excluded
 
 

@@ -7,10 +7,10 @@ import xarray as xr
 
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import SCENARIOS
-from climbrief.sources.synthetic.climate import global_warming
-from climbrief.sources.synthetic.recipe import Recipe
-from climbrief.sources.synthetic.writing import write_synthetic
 from climbrief.storage.files import sha256
+from climbrief.synthetic.climate import global_warming
+from climbrief.synthetic.recipe import Recipe
+from climbrief.synthetic.writing import write_synthetic
 
 COAST = {"lat": [35, 45], "lon": [-80, -60]}
 

@@ -276,3 +276,9 @@ def test_a_stored_ensemble_of_another_variable_or_a_later_format(tmp_path, reque
     stored.assign_attrs(attributes).to_netcdf(tmp_path / "ensemble.nc")
     with pytest.raises(InputError, match=message):
         read_series(SeriesSource(series=tmp_path / "ensemble.nc"), "tas")
+
+
+def test_winters_that_look_like_months_are_refused(tmp_path):
+    winters = pd.Series(275.0, [f"{year}-{year % 100 + 1:02}" for year in range(2000, 2011)])
+    with pytest.raises(InputError, match="may be winters"):
+        through("record in a table", tmp_path, Written(winters))

@@ -1,6 +1,6 @@
 # A made-up archive, with observations and the truth behind both.
 
-from climbrief.sources.synthetic.recipe import Recipe
+from climbrief.synthetic.recipe import Recipe
 
 
 rule synthesise:

@@ -11,8 +11,8 @@ from climbrief.periods import spans
 from climbrief.sources.archive.headers import Header, read_header
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import experiment_of, version_order
+from climbrief.sources.archive.pins import concerns, denies, version_of
 from climbrief.sources.archive.request import Policy
-from climbrief.sources.archive.rules import concerns, denies, version_of
 
 RunKey = tuple[str, str, str]
 """Variable, experiment and member."""

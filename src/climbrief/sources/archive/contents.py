@@ -20,8 +20,9 @@ from climbrief.sources.archive.names import (
     experiment_of,
     plain_variable,
 )
-from climbrief.sources.archive.netcdf import Dataset, Layer, Variable, opened
-from climbrief.sources.archive.time_axis import time_of, timed_fields
+from climbrief.sources.netcdf.files import opened
+from climbrief.sources.netcdf.time_axis import time_of, timed_fields
+from climbrief.sources.netcdf.variables import Dataset, Layer, Variable
 
 _SPELLINGS = {
     "model": ("cmip6_source_id", "source_id", "model_id", "rcm_model"),
@@ -106,7 +107,7 @@ def _run_axes(dataset: Dataset, field: Variable) -> dict[str, list[Labels]]:
         found: dict[str, list[str]] = {}
         for name in (*(name for names in _SPELLINGS.values() for name in names), *dataset.names()):
             if (role := _role(name)) and (labels := dataset.get(name)) and labels.dimensions[:1] == (dimension,):
-                found.setdefault(role, _texts(labels))
+                found.setdefault(role, list(labels.texts()))
         if not found and _role(dimension) == "member":
             found["member"] = [str(position + 1) for position in range(size)]
         if found and dimension != time:
@@ -118,13 +119,6 @@ def _role(name: str) -> str | None:
     usual = (role for role in ("model", "scenario", "member") if means(name, role))
     spelt = (role for role, names in _SPELLINGS.items() if name in names)
     return next(spelt, next(usual, "member" if name in ("ensemble", "ens", "number") else None))
-
-
-def _texts(labels: Variable) -> list[str]:
-    values = labels.raw()
-    # Classic files hold text letter by letter.
-    texts = [row.tobytes() for row in values] if values.ndim == 2 else np.asarray(values).tolist()
-    return [(each.decode(errors="replace") if isinstance(each, bytes) else str(each)).strip("\0 ") for each in texts]
 
 
 def _parted(labels: Labels) -> Labels:

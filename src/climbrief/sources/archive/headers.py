@@ -10,8 +10,9 @@ from climbrief.patterns import spelling_key
 from climbrief.sources.archive.contents import labels_by_attributes, main_variable
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import MEMBER, Name, experiment_of, plain_variable
-from climbrief.sources.archive.netcdf import Dataset, opened
-from climbrief.sources.archive.time_axis import dates_as_named
+from climbrief.sources.netcdf.files import opened
+from climbrief.sources.netcdf.time_axis import dates_as_named
+from climbrief.sources.netcdf.variables import Dataset
 from climbrief.sources.rules.stamps import Dates
 
 

@@ -16,12 +16,13 @@ from climbrief.sources.archive.contents import main_variable
 from climbrief.sources.archive.headers import Header
 from climbrief.sources.archive.listing import NAMELESS, UNIDENTIFIED, Entry, list_archive, terms_of
 from climbrief.sources.archive.names import FIXED_FIELDS, Name
-from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.reduction import reduce_file
-from climbrief.sources.archive.request import PLAN, Place, Policy, Request
+from climbrief.sources.archive.request import PLAN, Policy, Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
-from climbrief.sources.archive.time_axis import read_dates, time_of
 from climbrief.sources.archive.weights import Geography
+from climbrief.sources.grids.places import Place
+from climbrief.sources.netcdf.files import opened
+from climbrief.sources.netcdf.time_axis import read_dates, time_of
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import InputFile, Series, save
@@ -109,7 +110,7 @@ def check_outlines(requests: Sequence[Request]) -> None:
     """A bad region file is the request's fault, and must not be blamed on each run."""
     for request in requests:
         if request.region and "file" in request.region:
-            from climbrief.sources.archive.outlines import outline_of
+            from climbrief.sources.grids.outlines import outline_of
 
             outline_of(request.region)
 

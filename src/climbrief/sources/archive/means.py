@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sources.archive.fields import Field
 from climbrief.sources.archive.weights import Weights
+from climbrief.sources.netcdf.chunks import Field
 from climbrief.sources.rules.missing import HUGE, Limits
 from climbrief.sources.series import Steps
 

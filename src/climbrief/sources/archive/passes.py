@@ -20,8 +20,8 @@ from climbrief.errors import InputError
 from climbrief.facts.variables import SEA_LEVEL_TERMS
 from climbrief.patterns import may_match
 from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, Memory, list_archive
+from climbrief.sources.archive.pins import checked
 from climbrief.sources.archive.request import FOLDER, PLAN, Policy, Request
-from climbrief.sources.archive.rules import checked
 from climbrief.storage.files import sha256, write_text
 
 _PASSES_KEPT = 20

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from climbrief.arrays import Floats, Mask
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.variables import SEA_LEVEL_TERMS, variable
-from climbrief.sources.archive.coordinates import read_grid
-from climbrief.sources.archive.fields import Field, field_of
-from climbrief.sources.archive.grids import Grid
 from climbrief.sources.archive.means import Means, despite_gaps, weighted_means
-from climbrief.sources.archive.netcdf import Dataset, Variable, final_values
-from climbrief.sources.archive.overlaps import LEAST_REACH
-from climbrief.sources.archive.request import Place, Request
-from climbrief.sources.archive.time_axis import over_a_step
+from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.weights import Geography, Weights, empty_region
+from climbrief.sources.grids.cells import Grid
+from climbrief.sources.grids.coordinates import read_grid
+from climbrief.sources.grids.overlaps import LEAST_REACH
+from climbrief.sources.grids.places import Place
+from climbrief.sources.netcdf.chunks import Field, field_of
+from climbrief.sources.netcdf.time_axis import over_a_step
+from climbrief.sources.netcdf.variables import Dataset, Variable, final_values
 from climbrief.sources.rules.joining import SAME_COVER
 from climbrief.sources.rules.missing import USUAL_CODES
 from climbrief.sources.rules.stamps import Dates
@@ -165,8 +166,9 @@ class _Reduction:
             present = self.present | ~(grid.repeated | self.zero_land)
         elif self.facts.realm == "ocean":
             present = ~self.zero_land
+        wet = (lambda: self.present) if self.ocean else None
         return [
-            self.geography.weights(grid, each, ocean=self.ocean, present=present, connected=demeaned)
+            self.geography.weights(grid, each, ocean=self.ocean, present=present, connected=demeaned, wet=wet)
             for each in ([region, Place()] if demeaned else [region])
         ]
 

@@ -4,23 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NotRequired, TypedDict
 
+from climbrief.sources.grids.places import Place
 from climbrief.storage.folders import WORK
 
 # Study names cannot start with a dot, so this never collides with one.
 FOLDER = WORK / ".archives"
 PLAN = FOLDER / "plan.json"
-
-
-class Place(TypedDict, total=False):
-    """The keys of a `region` setting. The globe has none."""
-
-    lat: Sequence[float]
-    lon: Sequence[float]
-    ar6: str
-    file: str
-    point: dict[str, float]
-    grid: Sequence[int]
-    surface: str
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from climbrief.sources.archive.contents import main_variable
 from climbrief.sources.archive.headers import Header
 from climbrief.sources.archive.ingest import PASSED_OVER, Progress, check_outlines, series_for, unidentified, wanted_by
 from climbrief.sources.archive.names import FIXED_FIELDS, experiment_of
-from climbrief.sources.archive.netcdf import opened
 from climbrief.sources.archive.passes import is_chosen, policy_for, request_of, source_listing
 from climbrief.sources.archive.reduction import check_extent, grid_of
 from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
-from climbrief.sources.archive.time_axis import over_a_step, time_of
 from climbrief.sources.archive.weights import Geography
+from climbrief.sources.netcdf.files import opened
+from climbrief.sources.netcdf.time_axis import over_a_step, time_of
 from climbrief.sources.rules.values import scale_of
 from climbrief.sources.series import Series
 

@@ -1,7 +1,7 @@
 """How much each cell of a grid counts towards a region's mean."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,15 +10,15 @@ from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
 from climbrief.errors import InputError, RegionError
-from climbrief.sources.archive.coordinates import read_grid
-from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, unit_vectors
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import version_order
-from climbrief.sources.archive.netcdf import opened
-from climbrief.sources.archive.oceans import open_ocean
-from climbrief.sources.archive.overlaps import box_shares, inside, reach
-from climbrief.sources.archive.request import Place
-from climbrief.sources.archive.surfaces import is_mask_of, is_misplaced
+from climbrief.sources.grids.cells import Grid, Polygonal, Rectilinear, unit_vectors
+from climbrief.sources.grids.coordinates import read_grid
+from climbrief.sources.grids.oceans import open_ocean
+from climbrief.sources.grids.overlaps import box_shares, inside, reach
+from climbrief.sources.grids.places import Place
+from climbrief.sources.grids.surfaces import is_mask_of, is_misplaced
+from climbrief.sources.netcdf.files import opened
 
 _EARTH_RADIUS_KM = 6371
 _FARTHEST_CELL_KM = 500
@@ -57,19 +57,31 @@ class Geography:
         self._weights: dict[tuple[Any, ...], Weights] = {}
 
     def weights(
-        self, grid: Grid, region: Place, *, ocean: bool, present: Mask | None, connected: bool = False
+        self,
+        grid: Grid,
+        region: Place,
+        *,
+        ocean: bool,
+        present: Mask | None,
+        connected: bool = False,
+        wet: Callable[[], Mask] | None = None,
     ) -> Weights:
-        """`present` limits the mean to cells with values, and `connected` to the open ocean among them."""
+        """`present` limits the mean to cells with values, and `connected` to the open ocean among them.
+
+        `wet` gives the cells that an ocean field has values in, against which its area file is checked.
+        """
         mask = None if present is None else np.packbits(present).tobytes()
         key = (grid, json.dumps(region, sort_keys=True), ocean, connected, mask)
         if key not in self._weights:
-            self._weights[key] = self._work_out(grid, region, ocean, present, connected)
+            self._weights[key] = self._work_out(grid, region, ocean, present, connected, wet() if wet else present)
         return self._weights[key]
 
-    def _work_out(self, grid: Grid, region: Place, ocean: bool, present: Mask | None, connected: bool) -> Weights:
+    def _work_out(
+        self, grid: Grid, region: Place, ocean: bool, present: Mask | None, connected: bool, wet: Mask | None
+    ) -> Weights:
         notes, wanted = list(grid.notes), region.get("surface", "all")
         shares, size = inside(grid, Place() if region.keys() & {"grid", "point"} else region)
-        whole = self._areas(grid, shares, ocean, present, notes)
+        whole = self._areas(grid, shares, ocean, wet, notes)
         usable = np.isfinite(grid.lat) if present is None else np.isfinite(grid.lat) & present
         if connected:
             usable = open_ocean(grid, usable, whole)

@@ -86,6 +86,8 @@ def from_moments(moments: Floats, *, by_month: bool = False) -> Dates:
     """Decimal years of twelve equal months, as tables give them. `by_month` if the layout says that they are months."""
     days = np.round(moments * 12 * 31, 4)
     frequency = "month" if by_month else _frequency(np.diff(np.unique(days))) or "year"
+    if frequency == "year" and days.size > 2 and (np.diff(np.unique(days)) == 13 * 31).all():
+        raise InputError("its times, such as 2000-01, may be winters. Give each as the year in which it ends.")
     return _ends_as_periods(Dates(frequency, (days // 31).astype(np.int64), days % 31))
 
 

@@ -15,8 +15,9 @@ from climbrief.config.series import Layout
 from climbrief.errors import InputError, concerning, suggest
 from climbrief.facts.headings import named
 from climbrief.facts.providers import recognise
-from climbrief.sources.archive.netcdf import Dataset, LibraryDataset, final_values, opened
-from climbrief.sources.archive.time_axis import over_a_step, read_dates, time_among, timed_fields
+from climbrief.sources.netcdf.files import LibraryDataset, opened
+from climbrief.sources.netcdf.time_axis import over_a_step, read_dates, time_among, timed_fields
+from climbrief.sources.netcdf.variables import Dataset, final_values
 from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series

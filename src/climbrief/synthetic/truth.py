@@ -7,13 +7,13 @@ import numpy as np
 
 from climbrief.arrays import DIMENSIONS
 from climbrief.facts.variables import variable
-from climbrief.sources.synthetic.added_terms import observed_sum
-from climbrief.sources.synthetic.climate import HISTORY, YEARS, Climate, Series
-from climbrief.sources.synthetic.fields import climatology, regional
-from climbrief.sources.synthetic.grids import bounds
-from climbrief.sources.synthetic.models import fictional_models, member_label
-from climbrief.sources.synthetic.netcdf import NOTICE
-from climbrief.sources.synthetic.recipe import LAST_OBSERVED_YEAR, LAST_YEAR, Recipe
+from climbrief.synthetic.added_terms import observed_sum
+from climbrief.synthetic.climate import HISTORY, YEARS, Climate, Series
+from climbrief.synthetic.fields import climatology, regional
+from climbrief.synthetic.grids import bounds
+from climbrief.synthetic.models import fictional_models, member_label
+from climbrief.synthetic.netcdf import NOTICE
+from climbrief.synthetic.recipe import LAST_OBSERVED_YEAR, LAST_YEAR, Recipe
 
 GAUGE_DATUM = 7.0
 

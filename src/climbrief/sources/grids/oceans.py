@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats
-from climbrief.sources.archive.grids import Grid, Polygonal, position_keys
+from climbrief.sources.grids.cells import Grid, Polygonal, position_keys
 
 _SMALLEST_OCEAN = 0.05
 """Of all the water. The Mediterranean is 0.007; a very coarse grid may cut the Atlantic off."""

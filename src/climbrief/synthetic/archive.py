@@ -6,12 +6,12 @@ from pathlib import Path
 
 from climbrief.facts.scenarios import CONTROLS, HISTORIES
 from climbrief.facts.scenarios import scenario as scenario_facts
-from climbrief.sources.synthetic.climate import HISTORY
-from climbrief.sources.synthetic.fields import CONTROL_YEARS, Output
-from climbrief.sources.synthetic.grids import Field
-from climbrief.sources.synthetic.models import Model, fictional_models, member_label
-from climbrief.sources.synthetic.netcdf import Simulation, write_file
-from climbrief.sources.synthetic.recipe import BRANCH_YEAR, EARLIEST_YEAR, LAST_YEAR, Recipe
+from climbrief.synthetic.climate import HISTORY
+from climbrief.synthetic.fields import CONTROL_YEARS, Output
+from climbrief.synthetic.grids import Field
+from climbrief.synthetic.models import Model, fictional_models, member_label
+from climbrief.synthetic.netcdf import Simulation, write_file
+from climbrief.synthetic.recipe import BRANCH_YEAR, EARLIEST_YEAR, LAST_YEAR, Recipe
 
 
 def write_archive(recipe: Recipe, root: Path) -> None:

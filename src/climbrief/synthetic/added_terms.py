@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from climbrief.sources.synthetic.climate import HISTORY, YEARS, Series, global_warming, stream
-from climbrief.sources.synthetic.recipe import LAST_YEAR, Recipe
+from climbrief.synthetic.climate import HISTORY, YEARS, Series, global_warming, stream
+from climbrief.synthetic.recipe import LAST_YEAR, Recipe
 
 PERCENTILES = (5, 17, 50, 83, 95)
 REFERENCE = (YEARS >= 1995) & (YEARS <= 2014)

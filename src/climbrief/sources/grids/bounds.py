@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, degrees_of, unit_vectors, wrapped
+from climbrief.sources.grids.cells import SAME_PLACE, Grid, Polygonal, degrees_of, unit_vectors, wrapped
 
 _GAP = 2.5
 """No grid's spacing is this many times that on both sides of it."""

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.sources.synthetic.climate import HISTORY, YEARS, Climate, Series, Term
-from climbrief.sources.synthetic.grids import GLOBE, Bounds, Field, bounds, leaves_room
-from climbrief.sources.synthetic.models import Model
-from climbrief.sources.synthetic.recipe import Recipe
+from climbrief.synthetic.climate import HISTORY, YEARS, Climate, Series, Term
+from climbrief.synthetic.grids import GLOBE, Bounds, Field, bounds, leaves_room
+from climbrief.synthetic.models import Model
+from climbrief.synthetic.recipe import Recipe
 
 CONTROL_YEARS = 100
 SECONDS_A_DAY = 86_400

@@ -20,7 +20,8 @@ from h5py import h5d, h5z
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
-from climbrief.sources.archive.netcdf import Dataset, HdfVariable, Layer, Variable, filters_of, with_library
+from climbrief.sources.netcdf.files import HdfVariable, filters_of, with_library
+from climbrief.sources.netcdf.variables import Dataset, Layer, Variable
 
 LARGEST_CHUNK = 128 * 2**20
 _BLOCK = 2**19

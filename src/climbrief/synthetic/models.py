@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import product
 
-from climbrief.sources.synthetic.climate import Climate
-from climbrief.sources.synthetic.grids import GRIDS, Grid
-from climbrief.sources.synthetic.recipe import Recipe
+from climbrief.synthetic.climate import Climate
+from climbrief.synthetic.grids import GRIDS, Grid
+from climbrief.synthetic.recipe import Recipe
 
 _TREES = (
     "Alder Birch Cedar Damson Elm Fir Ginkgo Hazel Ironwood Juniper Kapok Larch Maple Nutmeg Oak Pine Quince Rowan "

@@ -15,8 +15,8 @@ from shapely.affinity import translate
 from climbrief.arrays import Floats
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.regions import AR6_REGIONS
-from climbrief.sources.archive.grids import Grid, Polygonal, Rectilinear, sine, wrapped
-from climbrief.sources.archive.request import Place
+from climbrief.sources.grids.cells import Grid, Polygonal, Rectilinear, sine, wrapped
+from climbrief.sources.grids.places import Place
 
 MOST_VERTICES = 1_000_000
 LARGEST_FILE = 50 * 2**20

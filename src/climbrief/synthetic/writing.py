@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from climbrief.sources.synthetic.added_terms import quantile_rows
-from climbrief.sources.synthetic.archive import write_archive
-from climbrief.sources.synthetic.recipe import Recipe
-from climbrief.sources.synthetic.truth import observed_record, write_truth
 from climbrief.storage.files import StrPath, atomic, write_text
+from climbrief.synthetic.added_terms import quantile_rows
+from climbrief.synthetic.archive import write_archive
+from climbrief.synthetic.recipe import Recipe
+from climbrief.synthetic.truth import observed_record, write_truth
 
 
 def write_synthetic(

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.facts.scenarios import scenario as scenario_facts
-from climbrief.sources.synthetic.recipe import BRANCH_YEAR, EARLIEST_YEAR, LAST_YEAR
+from climbrief.synthetic.recipe import BRANCH_YEAR, EARLIEST_YEAR, LAST_YEAR
 
 Series = NDArray[np.float64]
 

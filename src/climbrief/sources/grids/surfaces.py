@@ -3,7 +3,7 @@
 import numpy as np
 
 from climbrief.arrays import Floats, Mask
-from climbrief.sources.archive.grids import Grid, unit_vectors
+from climbrief.sources.grids.cells import Grid, unit_vectors
 
 # Latitude and longitude, each some 500 km or more from any coast.
 LAND = np.array([

@@ -8,9 +8,9 @@ import numpy as np
 
 from climbrief.arrays import Floats
 from climbrief.errors import InputError
-from climbrief.sources.archive.bounds import edges, with_corners
-from climbrief.sources.archive.grids import SAME_PLACE, Grid, Rectilinear, degrees_of, unit_vectors, wrapped
-from climbrief.sources.archive.netcdf import Dataset, Variable
+from climbrief.sources.grids.bounds import edges, with_corners
+from climbrief.sources.grids.cells import SAME_PLACE, Grid, Rectilinear, degrees_of, unit_vectors, wrapped
+from climbrief.sources.netcdf.variables import Dataset, Variable
 
 MOST_CELLS = 30_000_000
 _UNITS = {"latitude": r"degrees?_?n(orth)?", "longitude": r"degrees?_?e(ast)?"}

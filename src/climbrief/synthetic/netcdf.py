@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.facts.scenarios import CONTROLS, HISTORIES
-from climbrief.sources.synthetic.models import Model
+from climbrief.synthetic.models import Model
 
 NOTICE = "Synthetic data made by climbrief. No real climate model or observation is behind it."
 FILL = np.float32(1e20)

@@ -7,9 +7,9 @@ import numpy as np
 
 from climbrief.arrays import Floats, Mask
 from climbrief.errors import RegionError
-from climbrief.sources.archive.bounds import edges
-from climbrief.sources.archive.grids import SAME_PLACE, Grid, Polygonal, Rectilinear, sine, wrapped
-from climbrief.sources.archive.request import Place
+from climbrief.sources.grids.bounds import edges
+from climbrief.sources.grids.cells import SAME_PLACE, Grid, Polygonal, Rectilinear, sine, wrapped
+from climbrief.sources.grids.places import Place
 
 LEAST_REACH = 0.9
 """Of a region: what a grid, or its cells with values, must cover."""
@@ -42,7 +42,7 @@ def inside(grid: Grid, region: Place) -> tuple[Floats, float]:
     if "lat" in region and isinstance(grid, Rectilinear):
         size = np.ptp(sine(np.array(region["lat"]))) * np.radians((region["lon"][1] - region["lon"][0]) % 360 or 360)
         return grid.outer(*box_shares(grid, region["lat"], region["lon"])), size
-    from climbrief.sources.archive import outlines
+    from climbrief.sources.grids import outlines
 
     shape = outlines.outline_of(region)
     return outlines.shares(grid, shape), np.radians(shape.area)

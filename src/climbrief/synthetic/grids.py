@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.config.archive import Box, Outline, Point, Reference, Region, region_settings
-from climbrief.sources.archive.outlines import outline_of
+from climbrief.sources.grids.outlines import outline_of
 
 Field = NDArray[np.float64]
 Bounds = tuple[float, float, float, float]
