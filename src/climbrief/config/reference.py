@@ -11,7 +11,9 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from climbrief.config.base import Remote, Settings
+from climbrief.config.series import Layout
 from climbrief.config.study import Config, Study
+from climbrief.config.values import Values
 
 _INTRODUCTION = """\
 # Settings
@@ -30,7 +32,8 @@ def reference() -> str:
     for group in groups:
         for field in group.model_fields.values():
             groups += [nested for nested in _groups_in(field.annotation) if nested not in groups]
-    return "\n".join([_INTRODUCTION, *map(_section, groups)])
+    groups += [Layout, Values]
+    return "\n".join([_INTRODUCTION, *(_section(group, groups) for group in groups)])
 
 
 def _groups_in(annotation: Any) -> list[type[Settings]]:
@@ -43,13 +46,19 @@ def _groups_in(annotation: Any) -> list[type[Settings]]:
     return list(dict.fromkeys(walk(annotation)))
 
 
-def _section(group: type[Settings]) -> str:
-    fields = sorted(group.model_fields.items(), key=lambda item: not item[1].is_required())
+def _section(group: type[Settings], groups: list[type[Settings]]) -> str:
+    base = next((each for each in group.__mro__[1:] if issubclass(each, Settings) and each in groups), Settings)
+    own = [item for item in group.model_fields.items() if item[0] not in base.model_fields]
+    fields = sorted(own, key=lambda item: not item[1].is_required())
     rows = [f"| `{name}` | {_default(field)} | {_meaning(field, _described(group)[name])} |" for name, field in fields]
-    summary = " ".join((group.__doc__ or "").split())
+    summary = " ".join([*(group.__doc__ or "").split(), *[f"Also takes {_link(base)}."] * (base is not Settings)])
     return "\n".join(
         [f"## {group.__name__}", "", summary, "", "| Key | Default | Meaning |", "|---|---|---|", *rows, ""]
     )
+
+
+def _link(group: type[Settings]) -> str:
+    return f"[{group.__name__}](#{group.__name__.lower()})"
 
 
 def _default(field: FieldInfo) -> str:
@@ -74,11 +83,7 @@ def _described(group: type[Settings]) -> dict[str, str]:
 
 
 def _meaning(field: FieldInfo, description: str) -> str:
-    links = [
-        f"[{group.__name__}](#{group.__name__.lower()})"
-        for group in _groups_in(field.annotation)
-        if group is not Remote
-    ]
+    links = [_link(group) for group in _groups_in(field.annotation) if group is not Remote]
     text = " ".join(description.split()).replace("|", r"\|")
     return f"{text} See {', '.join(links)}." if links else text
 
