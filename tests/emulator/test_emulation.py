@@ -8,7 +8,7 @@ import xarray as xr
 from emulator.made_up import BASELINE, MODELS, NOISE, PERSISTENCE, YEARS, drivers, ensemble, forced, segments
 
 from climbrief.analysis.outcomes import emulated_response
-from climbrief.baselines import rebased
+from climbrief.baselines import inside, rebased
 from climbrief.errors import InputError
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.emulator import weights
@@ -48,7 +48,7 @@ def write(folder, trained, runs, given, *scenarios, **options):
 def test_samples_have_the_true_variability(trained, gathered):
     runs = np.array([each.runs for each in emulate(trained, gathered, request("ssp370", samples=100))])
     noise = (runs - runs.mean(axis=2, keepdims=True)).reshape(-1, len(YEARS))
-    assert np.abs(runs[..., BASELINE].mean(axis=-1)).max() < 1e-12
+    assert np.abs(runs[..., inside(YEARS, BASELINE)].mean(axis=-1)).max() < 1e-12
     # Steps are blind to the offset that each sample gets from its baseline.
     for lag in (1, 2, 10):
         expected = NOISE * np.sqrt(2 * (1 - PERSISTENCE**lag))
