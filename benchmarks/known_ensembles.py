@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy.linalg import cholesky, toeplitz
 
-from climbrief.periods import Span
+from climbrief.common.periods import Span
 from climbrief.stats._arrays import Array
 from climbrief.stats.entropy import entropy
 from climbrief.stats.response import Method, estimate_response

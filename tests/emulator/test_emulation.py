@@ -8,7 +8,7 @@ import xarray as xr
 from emulator.made_up import BASELINE, MODELS, NOISE, PERSISTENCE, YEARS, drivers, ensemble, forced, segments
 
 from climbrief.analysis.outcomes import emulated_response
-from climbrief.baselines import inside, rebased
+from climbrief.common.baselines import inside, rebased
 from climbrief.errors import InputError
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.emulator import weights

@@ -6,7 +6,7 @@ from emulator.made_up import BASELINE, MODELS, TINY, YEARS, drivers, ensemble, f
 from scipy.linalg import block_diag
 from scipy.stats import multivariate_normal
 
-from climbrief.baselines import rebased
+from climbrief.common.baselines import rebased
 from climbrief.errors import InputError
 from climbrief.sea_level.emulator import pooling, training
 from climbrief.sea_level.emulator.fitting import METHODS, fit

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from climbrief.baselines import covers, level, rebased
+from climbrief.common.baselines import covers, level, rebased
 
 YEARS = np.arange(1990, 2020)
 BASELINE = (1995, 2014)

@@ -16,8 +16,8 @@ from pypdf import PdfReader
 from report.studies import PROVENANCE, cube, made, make, record
 
 from climbrief.analysis import Evidence
+from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
-from climbrief.notes import Note
 from climbrief.report.document import Picture, parse
 from climbrief.report.drafting import draft
 from climbrief.report.figures.writing import write_figures

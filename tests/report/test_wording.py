@@ -9,9 +9,9 @@ import pytest
 from report.studies import PROVENANCE, RECIPES, cube, made, make, pages, terms
 
 from climbrief.analysis import Evidence
+from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
 from climbrief.facts.quantities import quantity
-from climbrief.notes import Note
 from climbrief.report.drafting import draft
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.component_files import write_components

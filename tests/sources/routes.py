@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.config.archive import Box
 from climbrief.config.series import Observations, SeriesSource
 from climbrief.ensemble.splicing import splice
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.archive.ingest import read_archive
 from climbrief.sources.archive.request import Request
 from climbrief.sources.observations import read_record

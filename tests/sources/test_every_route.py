@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sources.routes import BOX, NETCDF_ROUTES, ROUTES, Written, assert_years, through, weather, yearly
 
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.config.archive import Box
 from climbrief.config.series import Observations, SeriesSource
 from climbrief.errors import InputError
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.observations import read_record
 from climbrief.sources.regional import read_series
 from climbrief.sources.rules.stamps import decode

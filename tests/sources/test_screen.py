@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sources.routes import Written, through
 
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.config.series import SeriesSource
 from climbrief.ensemble.splicing import splice
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.regional import read_series
 from climbrief.sources.rules.calendars import month_lengths
 from climbrief.sources.rules.years import to_years

@@ -7,7 +7,7 @@ import xarray as xr
 
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.outcomes import Outcomes, family_votes
-from climbrief.periods import Period
+from climbrief.common.periods import Period
 from climbrief.stats.calibration import PROBABILITIES, RANGE, as_range, calibrate, marks, model_range, unless_calibrated
 from climbrief.stats.mixture import mixture_quantiles
 

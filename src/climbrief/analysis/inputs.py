@@ -8,15 +8,15 @@ from typing import Protocol, Self
 import xarray as xr
 
 from climbrief.analysis.record_checks import check_records
-from climbrief.arrays import DIMENSIONS
+from climbrief.common.arrays import DIMENSIONS
+from climbrief.common.patterns import spelling_key
+from climbrief.common.periods import Period
 from climbrief.config.study import Statistics
 from climbrief.ensemble.dataset import Ensemble
 from climbrief.errors import InputError, suggest
 from climbrief.facts.families import family_of
 from climbrief.facts.quantities import Quantity, quantity
 from climbrief.facts.scenarios import in_order
-from climbrief.patterns import spelling_key
-from climbrief.periods import Period
 from climbrief.stats.changes import as_changes
 from climbrief.stats.observed import combine_products
 from climbrief.stats.windows import window_means

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import xarray as xr
 
 from climbrief.analysis.inputs import Inputs, Unsimulated
+from climbrief.common.periods import Period
 from climbrief.errors import InputError
-from climbrief.periods import Period
 from climbrief.stats.mixture import model_normals
 from climbrief.stats.response import Method, estimate_response, yearly_response
 from climbrief.stats.weights import family_weights, performance_weights

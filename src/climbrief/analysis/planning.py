@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from climbrief.common.periods import Period
 from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics
 from climbrief.errors import InputError
-from climbrief.periods import Period
 from climbrief.stats.planning import planning_level, signposts
 
 NEAR_TERM = 2050

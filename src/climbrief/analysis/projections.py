@@ -6,7 +6,7 @@ import xarray as xr
 from climbrief.analysis.headline import chances, headline, raw_range
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.outcomes import Outcomes, at_periods, by_year
-from climbrief.periods import Period
+from climbrief.common.periods import Period
 from climbrief.stats.calibration import RANGE
 from climbrief.stats.dissent import split_ensemble
 from climbrief.stats.exceedance import exceedance

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import xarray as xr
 
-from climbrief.arrays import Floats
-from climbrief.baselines import covers, level
+from climbrief.common.arrays import Floats
+from climbrief.common.baselines import covers, level
+from climbrief.common.periods import Span, period_label
 from climbrief.ensemble.dataset import Ensemble, Product
 from climbrief.errors import InputError
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.units import known
-from climbrief.periods import Span, period_label
 from climbrief.stats.changes import as_changes, refuse_apart
 
 _YEARS_TO_JUDGE = 10

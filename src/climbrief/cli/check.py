@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from climbrief.baselines import covers
+from climbrief.common.baselines import covers
+from climbrief.common.periods import period_label
 from climbrief.config.archive import ArchiveSource
 from climbrief.config.base import local
 from climbrief.config.feed import Feed
@@ -18,7 +19,6 @@ from climbrief.ensemble.assembly import assemble
 from climbrief.ensemble.observations import observe
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
-from climbrief.periods import period_label
 from climbrief.sea_level.component_files import check_station, read_components
 from climbrief.sea_level.sterodynamic import derivation
 from climbrief.sources.archive.survey import Survey, survey

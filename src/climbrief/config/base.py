@@ -18,10 +18,10 @@ from pydantic import (
     model_validator,
 )
 
+from climbrief.common.periods import WHOLE_YEAR, Period
 from climbrief.errors import suggest
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import VARIABLES
-from climbrief.periods import WHOLE_YEAR, Period
 
 T = TypeVar("T")
 

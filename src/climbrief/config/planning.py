@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from climbrief.common.periods import Span, period_label
 from climbrief.config.base import ScenarioName, Settings, Years
-from climbrief.periods import Span, period_label
 
 
 class Level(Settings):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from climbrief.common.periods import WHOLE_YEAR, Period, chronological
 from climbrief.config.archive import Region
 from climbrief.config.base import (
     File,
@@ -27,7 +28,6 @@ from climbrief.config.series import Layout, Observations, SeriesSource
 from climbrief.config.synthetic import SyntheticSource
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
-from climbrief.periods import WHOLE_YEAR, Period, chronological
 
 
 class Measurement(Settings):

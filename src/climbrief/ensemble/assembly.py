@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from climbrief.baselines import covers, inside, level, rebased
+from climbrief.common.baselines import covers, inside, level, rebased
+from climbrief.common.notes import Note
+from climbrief.common.periods import Span, period_label, spans
 from climbrief.config.study import Assembly
 from climbrief.ensemble import screening
 from climbrief.ensemble.cube import stack, write_cube
@@ -16,8 +18,6 @@ from climbrief.errors import InputError
 from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.facts.variables import variable
-from climbrief.notes import Note
-from climbrief.periods import Span, period_label, spans
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.sources.rules.years import check_sizes
 from climbrief.sources.series import Series, inputs_of

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import netCDF4
 import numpy as np
 
-from climbrief.arrays import DIMENSIONS, FORMAT_VERSION
+from climbrief.common.arrays import DIMENSIONS, FORMAT_VERSION
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.scenarios import in_order
 from climbrief.sources.series import Series

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import xarray as xr
 
-from climbrief.arrays import DIMENSIONS
+from climbrief.common.arrays import DIMENSIONS
+from climbrief.common.periods import Span
 from climbrief.facts.scenarios import in_order
-from climbrief.periods import Span
 from climbrief.results.notes import RunEntry, StudyNote
 
 

@@ -6,14 +6,14 @@ from dataclasses import asdict, replace
 import numpy as np
 import pandas as pd
 
-from climbrief.baselines import covers, inside, rebased
+from climbrief.common.baselines import covers, inside, rebased
+from climbrief.common.periods import Span, period_label
 from climbrief.config.archive import Region
 from climbrief.config.series import Observations
 from climbrief.config.study import Measurement
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
-from climbrief.periods import Span, period_label
 from climbrief.results.notes import StudyNote
 from climbrief.sources.observations import read_record
 from climbrief.sources.series import Series, inputs_of

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from climbrief.arrays import DIMENSIONS
+from climbrief.common.arrays import DIMENSIONS
+from climbrief.common.periods import Span
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble, entry
 from climbrief.ensemble.cube import stack
@@ -16,7 +17,6 @@ from climbrief.errors import InputError, concerning, listed
 from climbrief.facts.headings import means
 from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import canonical
-from climbrief.periods import Span
 from climbrief.results.notes import StudyNote
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.stamps import Dates, decode, from_moments

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from climbrief.common.patterns import matches
 from climbrief.config.selection import Selection
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import variable
-from climbrief.patterns import matches
 from climbrief.sources.series import Series
 
 # Weather never moves a mean by several times the largest other change from one year to the next.

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS, canonical, scenario
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.rules.joining import unlike_cover
 from climbrief.sources.rules.years import to_years
 from climbrief.sources.series import Series, chained

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from climbrief.common.patterns import spelling_key
 from climbrief.facts._rows import rows
-from climbrief.patterns import spelling_key
 
 REFERENCE = (1995, 2014)
 """What AR6 measures from, and so any table that does not say otherwise."""

@@ -7,8 +7,8 @@ CMIP7 models are placed by the atmosphere that the WCRP's Essential Model Docume
 
 from collections.abc import Mapping
 
+from climbrief.common.patterns import name_parts, spelling_key
 from climbrief.facts._rows import rows
-from climbrief.patterns import name_parts, spelling_key
 
 _STEMS = {spelling_key(stem): row["family"] for row in rows(__file__) for stem in row["stems"].split("|")}
 _FAMILIES = {spelling_key(family): family for family in _STEMS.values()}

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from climbrief.common.patterns import spelling_key
 from climbrief.facts._rows import rows
-from climbrief.patterns import spelling_key
 
 HISTORIES = ("historical", "esm-hist")
 CONTROLS = ("piControl", "esm-piControl")

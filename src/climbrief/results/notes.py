@@ -4,8 +4,8 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 
+from climbrief.common.notes import Note
 from climbrief.layout import TEMPLATES
-from climbrief.notes import Note
 
 SENTENCES = TEMPLATES / "notes.toml"
 

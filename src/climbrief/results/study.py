@@ -7,8 +7,8 @@ import pandas as pd
 import xarray as xr
 from pydantic import ConfigDict, TypeAdapter
 
+from climbrief.common.periods import Period
 from climbrief.facts.quantities import Quantity
-from climbrief.periods import Period
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.results.schema import ROW_ORDER, TABLES
 from climbrief.storage.files import StrPath, atomic

@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from climbrief.common.periods import period_label
 from climbrief.config.base import Years
 from climbrief.errors import InputError, suggest
 from climbrief.facts.components import ADDED, REFERENCE, component
 from climbrief.facts.headings import BRACKETED, bare, means
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.units import conversion, known
-from climbrief.periods import period_label
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.component_checks import EVERY_SCENARIO, KEYS, checked
 from climbrief.sources.series import InputFile

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
+from climbrief.common.periods import Span, period_label
 from climbrief.errors import InputError
 from climbrief.facts.components import ADDED
 from climbrief.facts.scenarios import in_order
-from climbrief.periods import Span, period_label
 from climbrief.sea_level.component_checks import EVERY_SCENARIO
 from climbrief.stats.calibration import as_range, marks
 from climbrief.stats.components import added_moments, total

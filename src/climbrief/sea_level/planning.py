@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import xarray as xr
 
-from climbrief.periods import Period
+from climbrief.common.periods import Period
 
 
 def never_falling(levels: xr.Dataset, horizons: Sequence[Period]) -> xr.Dataset:

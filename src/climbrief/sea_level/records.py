@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import xarray as xr
 
+from climbrief.common.periods import Span
 from climbrief.facts.components import ADDED
-from climbrief.periods import Span
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.components import Components
 from climbrief.stats.cases import ERROR_MEMORY

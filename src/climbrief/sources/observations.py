@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from climbrief.common.patterns import matches
 from climbrief.config.archive import Region, region_settings
 from climbrief.config.base import local
 from climbrief.config.series import Observations
 from climbrief.errors import InputError, concerning, listed
-from climbrief.patterns import matches
 from climbrief.sources.rules.joining import choose_one, join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.rules.years import check_sizes, to_years

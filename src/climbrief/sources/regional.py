@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from climbrief.common.patterns import label_key, labels_in, matches
 from climbrief.config.base import local
 from climbrief.config.series import ROLES, SeriesSource
 from climbrief.errors import InputError, concerning, listed, suggest
@@ -16,7 +17,6 @@ from climbrief.facts.headings import BRACKETED, means, named
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS, canonical
 from climbrief.facts.units import known
 from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.patterns import label_key, labels_in, matches
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import InputFile, Series, inputs_of

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
-from climbrief.notes import Note
-from climbrief.periods import WHOLE_YEAR, Span, month_label, spans
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.notes import Note
+from climbrief.common.periods import WHOLE_YEAR, Span, month_label, spans
 from climbrief.storage.files import StrPath, atomic
 
 Frequency = Literal["day", "month", "year"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 
 OFFSET_YEARS = 10
 

@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
-from climbrief.periods import Span, period_label
+from climbrief.common.periods import Span, period_label
 from climbrief.stats._arrays import Array, Fields
 from climbrief.stats.cases import prepare
 from climbrief.stats.changes import Changes, Runs

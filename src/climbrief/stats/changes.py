@@ -9,9 +9,9 @@ from math import prod
 import numpy as np
 import xarray as xr
 
-from climbrief.arrays import DIMENSIONS
-from climbrief.baselines import inside, level
-from climbrief.periods import Span, period_label
+from climbrief.common.arrays import DIMENSIONS
+from climbrief.common.baselines import inside, level
+from climbrief.common.periods import Span, period_label
 from climbrief.stats._arrays import Array, Fields, Frame, has_nan, mean_of_known, require, zeroed
 from climbrief.stats.blocks import blockwise
 from climbrief.stats.windows import years_of

@@ -19,7 +19,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.stats.quantiles import quantile_weights, read_off
 
 WARMING_CORRELATION = 0.5

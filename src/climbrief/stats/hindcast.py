@@ -3,8 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from climbrief.baselines import inside
-from climbrief.periods import Span
+from climbrief.common.baselines import inside
+from climbrief.common.periods import Span
 from climbrief.stats._arrays import Array, Fields, mean_of_known, ratio
 from climbrief.stats.blocks import blockwise
 from climbrief.stats.changes import Changes, Runs

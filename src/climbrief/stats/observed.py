@@ -4,8 +4,8 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from climbrief.baselines import enough
-from climbrief.periods import Span
+from climbrief.common.baselines import enough
+from climbrief.common.periods import Span
 from climbrief.stats._arrays import Array, Fields, Frame, mean_of_known, ratio, zeroed
 from climbrief.stats.blending import blended
 from climbrief.stats.blocks import blockwise

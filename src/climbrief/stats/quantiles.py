@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 
 
 def quantile_weights(given: ArrayLike, wanted: ArrayLike) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climbrief.baselines import enough
+from climbrief.common.baselines import enough
 from climbrief.stats._arrays import Array, Fields, ratio, zeroed
 from climbrief.stats.changes import Changes
 from climbrief.stats.windows import lengths, times, within

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from climbrief.baselines import enough
-from climbrief.periods import Span, period_label
+from climbrief.common.baselines import enough
+from climbrief.common.periods import Span, period_label
 from climbrief.stats._arrays import TABLE, Array, Fields, mean_of_known, ratio, zeroed
 from climbrief.stats.changes import Changes, Runs
 from climbrief.stats.quartic import DEGREE, fit_quartic

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from climbrief.periods import Span, period_label
+from climbrief.common.periods import Span, period_label
 from climbrief.stats._arrays import Array, Fields, mean_of_known, ratio, zeroed
 from climbrief.stats.calibration import CELL, marks, raw_mixture
 from climbrief.stats.cases import prepare

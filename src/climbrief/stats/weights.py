@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from climbrief.periods import Span
+from climbrief.common.periods import Span
 from climbrief.stats._arrays import Frame, average, require
 from climbrief.stats.changes import as_changes, refuse_apart
 

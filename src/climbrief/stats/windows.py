@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from climbrief.baselines import enough
-from climbrief.periods import Span, period_label
+from climbrief.common.baselines import enough
+from climbrief.common.periods import Span, period_label
 from climbrief.stats._arrays import Array, Frame, ratio, zeroed
 from climbrief.stats.blocks import blockwise
 

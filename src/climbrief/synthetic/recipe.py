@@ -4,13 +4,13 @@ from typing import Self
 
 from pydantic import model_validator
 
+from climbrief.common.periods import Span
 from climbrief.config.archive import Region
 from climbrief.config.base import ScenarioName
 from climbrief.config.study import Measurement
 from climbrief.config.synthetic import Synthetic, SyntheticSource
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
-from climbrief.periods import Span
 
 DEFAULT_SCENARIOS = ("ssp126", "ssp245", "ssp585")
 VARIABLES = ("tas", "pr", "sea_level")

@@ -5,7 +5,7 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 
-from climbrief.arrays import DIMENSIONS
+from climbrief.common.arrays import DIMENSIONS
 from climbrief.facts.variables import variable
 from climbrief.synthetic.added_terms import observed_sum
 from climbrief.synthetic.climate import HISTORY, YEARS, Climate, Series

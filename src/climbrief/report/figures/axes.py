@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, QUIET, Lettered, width_of
 from climbrief.report.figures.palette import GREY, GRID

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.report.excerpts import thinned
 from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, spread
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
-from climbrief.baselines import covers, inside, rebased
-from climbrief.periods import Span
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.baselines import covers, inside, rebased
+from climbrief.common.periods import Span
 
 Years = NDArray[np.int64]
 

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass, field, replace
 import numpy as np
 import xarray as xr
 
-from climbrief.arrays import DIMENSIONS, Floats, Mask
+from climbrief.common.arrays import DIMENSIONS, Floats, Mask
+from climbrief.common.periods import Span
 from climbrief.config.selection import Selection
 from climbrief.ensemble.cube import Labelled, stack, write_cube
 from climbrief.ensemble.screening import by_choice
 from climbrief.errors import InputError, suggest
 from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import in_order
-from climbrief.periods import Span
 from climbrief.sea_level.emulator import notes
 from climbrief.sea_level.emulator.cases import DrivenRun, Years, span
 from climbrief.sea_level.emulator.gathering import Driver, Gathered, gather

@@ -7,9 +7,9 @@ import jax
 import numpy as np
 from scipy.linalg import toeplitz
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.periods import Span
 from climbrief.config.emulator import Training
-from climbrief.periods import Span
 from climbrief.sea_level.emulator import pooling, regression
 from climbrief.sea_level.emulator.cases import DrivenRun, unshared_years
 from climbrief.sea_level.emulator.network import Transformer, corrections, train

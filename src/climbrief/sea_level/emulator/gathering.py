@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from climbrief.arrays import DIMENSIONS, Floats, Mask
+from climbrief.common.arrays import DIMENSIONS, Floats, Mask
 from climbrief.ensemble.screening import by_seam
 from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError

@@ -7,7 +7,7 @@ import numpy as np
 import optax
 from jax import Array
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
 from climbrief.sea_level.emulator.pooling import BLOCK, System
 

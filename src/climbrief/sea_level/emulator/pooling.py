@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered, unshared_years
 
 BLOCK = 5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.sea_level.emulator.cases import DrivenRun
 
 

@@ -5,8 +5,8 @@ import zlib
 import numpy as np
 from scipy.special import ndtri
 
-from climbrief.arrays import Floats, Mask
-from climbrief.periods import Span
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.periods import Span
 from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
 from climbrief.sea_level.emulator.fitting import Fit
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from climbrief.arrays import Floats, Mask
-from climbrief.periods import Span
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.periods import Span
 from climbrief.sea_level.emulator.cases import DrivenRun
 from climbrief.sea_level.emulator.fitting import METHODS, Fit
 from climbrief.sea_level.emulator.gathering import future

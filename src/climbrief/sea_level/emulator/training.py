@@ -6,10 +6,10 @@ from collections.abc import Callable
 import pandas as pd
 import xarray as xr
 
+from climbrief.common.periods import Span
 from climbrief.config.emulator import Training
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
-from climbrief.periods import Span
 from climbrief.sea_level.emulator.cases import DrivenRun, span
 from climbrief.sea_level.emulator.fitting import Fit, fit
 from climbrief.sea_level.emulator.gathering import Driver, future, gather

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from climbrief.common.periods import spans
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
-from climbrief.periods import spans
 from climbrief.sources.archive.headers import Header, read_header
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import experiment_of, version_order

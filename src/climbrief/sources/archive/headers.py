@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from climbrief.common.patterns import spelling_key
 from climbrief.errors import InputError
 from climbrief.facts.scenarios import HISTORIES, SCENARIOS, canonical
-from climbrief.patterns import spelling_key
 from climbrief.sources.archive.contents import labels_by_attributes, main_variable
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import MEMBER, Name, experiment_of, plain_variable

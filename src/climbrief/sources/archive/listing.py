@@ -12,10 +12,10 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
+from climbrief.common.patterns import labels_in, spelling_key
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS
 from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.patterns import labels_in, spelling_key
 from climbrief.sources.archive.names import (
     EXPERIMENTS,
     FIXED_FIELDS,

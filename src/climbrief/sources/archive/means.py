@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.sources.archive.weights import Weights
 from climbrief.sources.netcdf.chunks import Field
 from climbrief.sources.rules.missing import HUGE, Limits

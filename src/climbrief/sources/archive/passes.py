@@ -13,12 +13,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypedDict
 
+from climbrief.common.patterns import may_match
 from climbrief.config.archive import ArchiveSource, region_settings
 from climbrief.config.feed import Feed
 from climbrief.config.selection import Selection
 from climbrief.errors import InputError
 from climbrief.facts.variables import SEA_LEVEL_TERMS
-from climbrief.patterns import may_match
 from climbrief.sources.archive.listing import UNIDENTIFIED, Entry, Listing, Memory, list_archive
 from climbrief.sources.archive.pins import checked
 from climbrief.sources.archive.request import FOLDER, PLAN, Policy, Request

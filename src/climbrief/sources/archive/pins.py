@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from climbrief.common.patterns import matches, may_match
 from climbrief.errors import InputError
-from climbrief.patterns import matches, may_match
 from climbrief.sources.archive.listing import Entry, Listing, terms_of
 from climbrief.sources.archive.names import experiment_of
 from climbrief.sources.archive.request import DenyRule, PinRule, Policy

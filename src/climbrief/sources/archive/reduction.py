@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.variables import SEA_LEVEL_TERMS, variable
 from climbrief.sources.archive.means import Means, despite_gaps, weighted_means

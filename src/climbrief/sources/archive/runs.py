@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from climbrief.common.patterns import matches
 from climbrief.facts.scenarios import CONTROLS, HISTORIES
-from climbrief.patterns import matches
 from climbrief.sources.archive.choice import (
     Copy,
     copies,

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from climbrief.common.periods import WHOLE_YEAR, month_label, spans
 from climbrief.config.archive import ArchiveSource
 from climbrief.config.feed import Feed
 from climbrief.config.selection import Selection
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.variables import variable
-from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.archive.choice import Copy
 from climbrief.sources.archive.contents import main_variable
 from climbrief.sources.archive.headers import Header

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.errors import InputError, RegionError
 from climbrief.sources.archive.listing import Entry
 from climbrief.sources.archive.names import version_order

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.sources.grids.cells import SAME_PLACE, Grid, Polygonal, degrees_of, unit_vectors, wrapped
 
 _GAP = 2.5

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 
 _PART = 8192
 SAME_PLACE = 2e-3

@@ -6,7 +6,7 @@ from math import prod
 
 import numpy as np
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.errors import InputError
 from climbrief.sources.grids.bounds import edges, with_corners
 from climbrief.sources.grids.cells import SAME_PLACE, Grid, Rectilinear, degrees_of, unit_vectors, wrapped

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.sources.grids.cells import Grid, Polygonal, position_keys
 
 _SMALLEST_OCEAN = 0.05

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 from shapely.affinity import translate
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.errors import InputError, RegionError
 from climbrief.facts.regions import AR6_REGIONS
 from climbrief.sources.grids.cells import Grid, Polygonal, Rectilinear, sine, wrapped

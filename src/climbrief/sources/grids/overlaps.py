@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.errors import RegionError
 from climbrief.sources.grids.bounds import edges
 from climbrief.sources.grids.cells import SAME_PLACE, Grid, Polygonal, Rectilinear, sine, wrapped

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.sources.grids.cells import Grid, unit_vectors
 
 # Latitude and longitude, each some 500 km or more from any coast.

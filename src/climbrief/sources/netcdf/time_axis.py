@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
+from climbrief.common.periods import month_label
 from climbrief.errors import InputError
 from climbrief.facts.headings import means
-from climbrief.periods import month_label
 from climbrief.sources.netcdf.variables import Dataset, Variable
 from climbrief.sources.rules.calendars import calendar_named
 from climbrief.sources.rules.stamps import Dates, decode, from_moments

@@ -9,7 +9,7 @@ import cftime
 import numpy as np
 from numpy.typing import ArrayLike
 
-from climbrief.arrays import Floats
+from climbrief.common.arrays import Floats
 from climbrief.errors import InputError, suggest
 from climbrief.sources.series import Steps
 

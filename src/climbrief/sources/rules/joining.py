@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from climbrief.common.periods import COMPLETE, month_label, spans
 from climbrief.errors import InputError, listed, typed
 from climbrief.facts.variables import variable
-from climbrief.periods import COMPLETE, month_label, spans
 from climbrief.sources.rules.values import spacing
 from climbrief.sources.series import Series, chained
 

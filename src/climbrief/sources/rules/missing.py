@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 
 HUGE = 1e19
 _ROWS_OF_NINES = ["-" + "9" * count for count in range(2, 11)] + ["9" * count for count in range(3, 11)]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
 from climbrief.sources.series import Series, Steps

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
 from climbrief.errors import InputError
 from climbrief.sources.rules.calendars import calendar_named, day_numbers, is_complete, locate, month_lengths
 from climbrief.sources.series import Frequency, Steps

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from climbrief.arrays import Floats, Mask
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.errors import InputError
 from climbrief.facts import units
 from climbrief.facts.units import DEPTH, PERCENT, TOTALS
 from climbrief.facts.variables import variable
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.rules.calendars import month_lengths
 from climbrief.sources.rules.missing import Limits
 from climbrief.sources.rules.stamps import Dates

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
-from climbrief.periods import WHOLE_YEAR
 from climbrief.sources.rules.screen import part_years, screened
 from climbrief.sources.rules.values import SO_FAR
 from climbrief.sources.series import Series

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from climbrief.common.periods import WHOLE_YEAR, month_label, spans
 from climbrief.config.series import ROLES, Layout, Observations
 from climbrief.errors import InputError, concerning, typed
 from climbrief.facts import units
 from climbrief.facts.headings import BRACKETED, MONTHS, bare, means, season_called
 from climbrief.facts.variables import variable_called
-from climbrief.periods import WHOLE_YEAR, month_label, spans
 from climbrief.sources.rules.stamps import from_moments
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series

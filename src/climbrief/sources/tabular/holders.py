@@ -7,13 +7,13 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from climbrief.common.patterns import matches
 from climbrief.config.series import Layout
 from climbrief.errors import InputError, listed, suggest, typed
 from climbrief.facts.headings import means, named
 from climbrief.facts.providers import Provider
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import variable_called
-from climbrief.patterns import matches
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import Series
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from climbrief.arrays import FORMAT_VERSION
+from climbrief.common.arrays import FORMAT_VERSION
 from climbrief.config.series import Layout
 from climbrief.errors import InputError, concerning, suggest
 from climbrief.facts.headings import named

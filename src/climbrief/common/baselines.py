@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from climbrief.arrays import Floats, Mask
-from climbrief.periods import COMPLETE, Span
+from climbrief.common.arrays import Floats, Mask
+from climbrief.common.periods import COMPLETE, Span
 
 
 def inside(years: ArrayLike, period: Span) -> Mask:

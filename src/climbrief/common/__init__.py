@@ -1,0 +1,1 @@
+"""What every stage shares: periods, baselines, array types, notes and name patterns."""
