@@ -29,10 +29,8 @@ def emulator_inputs(wildcards):
 
 def driver_layout(wildcards):
     """Each driver's name among the inputs, and its grid."""
-    return [
-        {"name": name.replace("-", "_"), "grid": list(getattr(feed.region, "grid", (1, 1)))}
-        for name, feed in driver_feeds(wildcards.study).items()
-    ]
+    feeds = driver_feeds(wildcards.study)
+    return {name.replace("-", "_"): list(getattr(feed.region, "grid", (1, 1))) for name, feed in feeds.items()}
 
 
 def emulation_request(wildcards):

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -46,8 +45,8 @@ class Driver:
         return mean
 
 
-def read_drivers(layout: Sequence[Mapping[str, Any]], files: Mapping[str, Sequence[str]]) -> list[Driver]:
-    return [Driver.of(load(*files[each["name"]]), tuple(each["grid"])) for each in layout]
+def read_drivers(grids: Mapping[str, Sequence[int]], files: Mapping[str, Sequence[str]]) -> list[Driver]:
+    return [Driver.of(load(*files[name]), (rows, columns)) for name, (rows, columns) in grids.items()]
 
 
 @dataclass(frozen=True)
