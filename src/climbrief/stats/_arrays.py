@@ -51,6 +51,8 @@ def average(values: Array, weights: Array, axis: int = -1) -> Array:
 
 def mean_of_known(values: Array, axis: int | tuple[int, ...]) -> Array:
     """The mean of the values that are not NaN. NaN if there are none."""
+    if values.size and not has_nan(values):
+        return np.asarray(values.mean(axis))
     return ratio(zeroed(values).sum(axis), (~np.isnan(values)).sum(axis))
 
 

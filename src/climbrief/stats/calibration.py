@@ -132,8 +132,10 @@ class _Quantiles(BackendArray):
     def _read(self, key: tuple[int | slice, ...]) -> Array:
         cells, chances = key[:-1], np.atleast_1d(PROBABILITIES[key[-1]])
         median, lower, upper, freedom = np.split(self.student[cells], 4, axis=-1)
-        tails, which = np.unique(np.minimum(chances, 1 - chances).round(12), return_inverse=True)
-        shape = (stdtrit(freedom, tails) / stdtrit(freedom, (1 - self.coverage) / 2))[..., which]
+        freedoms, which = np.unique(freedom[..., 0], return_inverse=True)
+        tails, mirrored = np.unique(np.minimum(chances, 1 - chances).round(12), return_inverse=True)
+        shapes = stdtrit(freedoms[:, None], tails) / stdtrit(freedoms[:, None], (1 - self.coverage) / 2)
+        shape = shapes[:, mirrored][which]
         levels, raw = median + shape * (np.where(chances < 0.5, lower, upper) - median), np.isnan(freedom[..., 0])
         levels[raw] = _raw_quantiles(chances, self.coverage, *self.models[cells][raw].swapaxes(0, 1))
         return np.asarray(levels if isinstance(key[-1], slice) else levels[..., 0])

@@ -67,7 +67,9 @@ def transform(series: Array) -> Array:
 
 
 def power_of(series: Array) -> Array:
-    return np.asarray(abs(transform(series)) ** 2)
+    squares = transform(series).view(float)
+    squares *= squares
+    return np.asarray(squares[..., ::2] + squares[..., 1::2])
 
 
 def shares(n_frequencies: int) -> Array:
@@ -85,7 +87,7 @@ def fit_spectrum(residuals: Residuals, distinct: Array) -> Spectrum:
     left = np.maximum(n_years[..., None] - residuals.lost, 0)
     found = power_of(residuals.series[..., 0, :])
     for series in np.moveaxis(residuals.series, -2, 0)[1:]:
-        ran = series.any(-1)
+        ran = ... if series.any(-1).all() else series.any(-1)
         found[ran] += power_of(series[ran])
 
     def summed(values: Array, weights: Array | float) -> Array:

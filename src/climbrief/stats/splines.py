@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from climbrief.stats._arrays import Array, Fields, distinct, quantiles_of_known, ratio, zeroed
+from climbrief.stats._arrays import Array, Fields, distinct, mean_of_known, quantiles_of_known, ratio, zeroed
 from climbrief.stats.changes import Changes
 from climbrief.stats.noise import Residuals, Spectrum, fit_spectrum, loudness, power_of, shares, transform, with_offsets
 from climbrief.stats.windows import lengths, times, within
@@ -107,12 +107,13 @@ def lone_autocovariance(runs: Array) -> Array:
 
 def _residuals(runs: Array, mean: Array, common: Array, kept: Array, counts: Array, splines: Splines) -> Residuals:
     """Departures from the members' mean, which hold no forced signal; or a lone run's from its spline."""
-    series, freedom = np.zeros(runs.shape), kept * counts
-    series[..., 0, :] = (mean - common - splines.fit(mean - common)) * counts
     several = counts.max(-1) > 1
-    departures = runs[several] - np.where(counts[several] > 1, mean[several], np.nan)[:, None]
-    offsets = ratio(zeroed(departures).sum(-1), (~np.isnan(departures)).sum(-1), 0)
-    series[several], freedom[several] = zeroed(departures - offsets[..., None]), np.maximum(counts[several] - 1, 0)
+    series = runs - np.where(counts > 1, mean, np.nan)[..., None, :] if several.any() else np.zeros(runs.shape)
+    series -= mean_of_known(series, -1)[..., None]
+    series = zeroed(series)
+    if not several.all():
+        series[..., 0, :] += (mean - common - splines.fit(mean - common)) * counts * ~several[..., None]
+    freedom = np.where(several[..., None], np.maximum(counts - 1, 0), kept * counts)
     return Residuals(series, freedom, splines.lost(), ~several & (splines.n_terms > 1))
 
 
