@@ -46,3 +46,9 @@ def test_sea_level_needs_both_terms(tmp_path, capsys):
     pair(tmp_path, name="zostoga", units="m", edit=lambda dataset, _: dataset.isel(lat=0, lon=0, drop=True))
     checked(tmp_path, variable="sea_level")
     assert "is valid" in capsys.readouterr().out
+
+
+def test_a_field_that_is_its_own_land_mask_passes_as_it_does_in_a_run(tmp_path, capsys):
+    pair(tmp_path, lambda time, lat, lon: (280 + 0 * lon).where(lon > 4), lat=[42.5, 47.5], lon=[1, 3, 5, 7, 9])
+    checked(tmp_path, region={"lat": [40, 50], "lon": [0, 10], "surface": "land"})
+    assert "is valid" in capsys.readouterr().out

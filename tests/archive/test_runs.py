@@ -47,7 +47,7 @@ def test_the_newest_version_is_read_and_links_count_once(tmp_path):
 def test_an_incomplete_newest_version_is_excluded_until_pinned(tmp_path):
     write(tmp_path / "v20190101", constant(280))
     write(tmp_path / "v20200101", constant(281), years=(2017, 2018))
-    assert "lacks 2015 to 2016" in only(tmp_path).excluded
+    assert "lacks 2015-2016" in only(tmp_path).excluded
     assert "version: v20190101}" in only(tmp_path).excluded
     assert level(only(tmp_path, policy=pin("20190101"))) == 280
     assert "pinned to v1" in only(tmp_path, policy=pin("v1")).excluded
@@ -165,8 +165,8 @@ def test_a_survey_lists_runs_and_every_problem(tmp_path):
     write(tmp_path, model="Empty").write_bytes(b"")
     write(tmp_path, model="Odd", edit=lambda file: file["tas"].setncattr("units", "furlongs"))
     found = survey(Feed(variable="tas", source={"archive": tmp_path}, region={"lat": [0, 45], "lon": [0, 30]}))
-    assert (found.runs, found.files, found.cells) == ([("M", "ssp245", "r1i1p1f1")], 2, {"M": 6})
-    assert found.bytes == sum(path.stat().st_size for path in paths)
+    assert (found.runs, len(found.sizes), found.cells) == ([("M", "ssp245", "r1i1p1f1")], 2, {"M": 6})
+    assert sum(found.sizes.values()) == sum(path.stat().st_size for path in paths)
     for problem, words in zip(
         found.problems, ("Download it again", "lacks 2016-01 to 2017-12", "furlongs"), strict=True
     ):

@@ -14,7 +14,7 @@ def test_files_to_ensemble_and_back(tmp_path, snakemake):
     source = {"series": "*_ssp245.csv", "units": "mm", "file_name": "{model}_{scenario}.csv"}
     first = study | {"source": source, "observations": {"path": "A_ssp245.csv", "units": "mm", "last_year": 2020}}
     snakemake(tmp_path, {"studies": {"s": first}}, "results/s/ensemble.nc", "results/s/tables/observations.csv")
-    stored = xr.load_dataarray(tmp_path / "results/s/ensemble.nc")
+    stored = xr.load_dataset(tmp_path / "results/s/ensemble.nc").anomaly
     np.testing.assert_allclose(stored.squeeze(), np.outer([0.5, 1], years - 2004.5))
     observed = pd.read_csv(tmp_path / "results/s/tables/observations.csv")
     np.testing.assert_allclose(observed.anomaly, 0.5 * (years[:31] - 2004.5))
@@ -23,9 +23,9 @@ def test_files_to_ensemble_and_back(tmp_path, snakemake):
     studies = {"same": again | {"baseline": None}, "rebased": again | {"baseline": [2000, 2020]}}
     targets = ["results/same/ensemble.nc", "results/rebased/ensemble.nc", "results/same/tables/products.csv"]
     snakemake(tmp_path, {"studies": studies}, *targets)
-    xr.testing.assert_allclose(xr.load_dataarray(tmp_path / targets[0]), stored)
+    xr.testing.assert_allclose(xr.load_dataset(tmp_path / targets[0]).anomaly, stored)
     expected = 100 * ((100 + stored) / (100 + stored.sel(year=2010, drop=True)) - 1)
-    xr.testing.assert_allclose(xr.load_dataarray(tmp_path / targets[1]), expected)
+    xr.testing.assert_allclose(xr.load_dataset(tmp_path / targets[1]).anomaly, expected)
     assert (tmp_path / targets[2]).read_text() == "product,year,anomaly\n"
 
 

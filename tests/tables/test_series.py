@@ -195,7 +195,7 @@ def test_rows_given_twice_count_once_and_are_noted(load, cube):
     segments = load(pd.concat([long(cube), long(cube).head(2)]), units="degC")
     assert_holds(segments, cube)
     assert [note for each in segments for note in each.remarks] == [
-        "values in 1990 to 1991 are given twice, alike, and count once"
+        "values in 1990-1991 are given twice; equal ones count once"
     ]
 
 
@@ -226,11 +226,11 @@ FAULTS = {
     ),
     "Give anomalies in %": (lambda cube: long(cube - 14.3), {"variable": "pr", "units": "mm/day"}),
     "holds 'pr', which reads as pr": (lambda cube: cube.rename("pr"), {"units": "K"}),
-    "two values for 1990 to 2029.* 'select: {kind: r1}'": (
+    "two values for 1990-2029.* 'select: {kind: r1}'": (
         lambda cube: long(cube.rename(member="kind")),
         {"units": "degC"},
     ),
-    "two values for 1990 to 2029.* differ in kind": (lambda cube: cube.rename(member="kind"), {"units": "degC"}),
+    "two values for 1990-2029.* differ in kind": (lambda cube: cube.rename(member="kind"), {"units": "degC"}),
     "does not say which model .* set 'model' to one of .*centre": (lambda cube: cube.rename(model="centre"), {}),
     "'model' is 'modle'.* Did you mean 'model'": (long, {"model": "modle"}),
     "asks for the model 'Oak'": (long, {"select": {"model": ["Elm", "Oak"]}}),

@@ -101,4 +101,4 @@ def test_check_surveys_a_real_archive(tmp_path, data):
     done = climbrief(tmp_path, "check", "my.yaml", source={"archive": str(data / "grids/hadgem2")}, region="global")
     assert done.returncode == 0, done.stdout
     assert "19 files" in done.stdout
-    assert "repeats 2099-12" in done.stdout
+    assert "2099 are given twice" in done.stdout

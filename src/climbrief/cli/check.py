@@ -21,6 +21,7 @@ from climbrief.errors import InputError
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
 from climbrief.sea_level.component_files import check_station, read_components
 from climbrief.sea_level.sterodynamic import derivation
+from climbrief.sources.archive.ingest import PASSED_OVER
 from climbrief.sources.archive.survey import Survey, survey
 from climbrief.sources.downloads import fetch
 from climbrief.sources.regional import read_series
@@ -81,17 +82,18 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
         case ArchiveSource():
             found = survey(feed, study)
         case SeriesSource():
-            found = _survey_series(feed.source, feed.variable, changes=name == "runs" and study.baseline is None)
+            reading = read_series(feed.source, feed.variable, changes=name == "runs" and study.baseline is None)
+            found = Survey(reading, {str(file): local(file).stat().st_size for file in feed.source.series})
         case _:
             yield f"{feed.variable}: a synthetic archive, written by the run."
             return
-    yield f"{feed.variable}: {found.files:,} files, {found.bytes / 1e6:,.1f} MB to read. Members found:"
+    yield f"{feed.variable}: {len(found.sizes):,} files, {sum(found.sizes.values()) / 1e6:,.1f} MB to read. Members found:"
     yield _table(found)
     yield from (f"  - {problem}" for problem in found.problems)
     held = {experiment for _, experiment, _ in found.runs} - {*HISTORIES, *CONTROLS}
     emulated = study.emulated_scenarios
-    if found.region_faults and not held:
-        raise found.region_faults[0]
+    if not held and (causes := [each.excluded for each in found.series if each.excluded not in (None, PASSED_OVER)]):
+        raise InputError(f"it has no usable run: {causes[0]}")
     if (absent := in_order(set(feed.scenarios or []) - held - set(emulated))) or not held:
         raise InputError(f"it has no usable run of {', '.join(absent) or 'any scenario'}. Check 'scenarios'.")
     if name == "runs":
@@ -110,19 +112,6 @@ def _assembled(study: Study, found: Survey, emulated: list[str]) -> Iterator[str
             f"'horizons' has {', '.join(beyond)}, which no run covers: the data span {min(map(min, years))}-"
             f"{max(map(max, years))}. Choose years inside the data."
         )
-
-
-def _survey_series(source: SeriesSource, variable: str, *, changes: bool) -> Survey:
-    reading = read_series(source, variable, changes=changes)
-    return Survey(
-        runs=sorted({(each.model, each.scenario, each.member) for each in reading if not each.excluded}),
-        problems=[
-            f"{each.model} {each.scenario} {each.member}: {remark}" for each in reading for remark in each.remarks
-        ],
-        series=reading,
-        files=len(source.series),
-        bytes=sum(local(file).stat().st_size for file in source.series),
-    )
 
 
 def _table(found: Survey) -> str:

@@ -53,7 +53,13 @@ def spans(steps: Iterable[int], label: Callable[[int], str] = str) -> str:
     """Years or months, as notes name them.
 
     >>> spans([2001, 2002, 2003, 2050])
-    '2001 to 2003, 2050'
+    '2001-2003, 2050'
     """
     runs = [[step for _, step in run] for _, run in groupby(enumerate(sorted(set(steps))), lambda at: at[1] - at[0])]
-    return listed((" to ".join(dict.fromkeys([label(run[0]), label(run[-1])])) for run in runs), 12)
+    return listed(
+        (
+            (" to " if label is month_label else "-").join(dict.fromkeys([label(run[0]), label(run[-1])]))
+            for run in runs
+        ),
+        12,
+    )

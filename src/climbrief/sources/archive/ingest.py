@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,13 +16,13 @@ from climbrief.sources.archive.contents import main_variable
 from climbrief.sources.archive.headers import Header
 from climbrief.sources.archive.listing import NAMELESS, UNIDENTIFIED, Entry, list_archive, terms_of
 from climbrief.sources.archive.names import FIXED_FIELDS, Name
-from climbrief.sources.archive.reduction import reduce_file
+from climbrief.sources.archive.reduction import reducing
 from climbrief.sources.archive.request import PLAN, Policy, Request
 from climbrief.sources.archive.runs import Run, find_runs, runs_for
 from climbrief.sources.archive.weights import Geography
 from climbrief.sources.grids.places import Place
 from climbrief.sources.netcdf.files import opened
-from climbrief.sources.netcdf.time_axis import read_dates, time_of
+from climbrief.sources.netcdf.time_axis import read_dates
 from climbrief.sources.rules.joining import join
 from climbrief.sources.rules.values import Wanted
 from climbrief.sources.series import InputFile, Series, save
@@ -32,15 +32,8 @@ _SECONDS_BETWEEN_REPORTS = 15
 PASSED_OVER = "not among the study's models and members"
 
 
-def series_for(run: Run, excluded: str | None = None) -> Series:
-    """One that has the run's labels, and no values yet."""
-    name, lineage = run.name, run.lineage
-    series = Series(name.variable, name.experiment, name.model, name.member, excluded=excluded)
-    return replace(series, parent_scenario=lineage.parent_experiment, parent_member=lineage.parent_member)
-
-
-def wanted_by(request: Request, variable: str) -> Wanted:
-    return Wanted(variable, request.units, tuple(request.missing), tuple(request.season or ()), absolute=True)
+Reducer = Callable[[Header, Wanted, list[Request], Geography], list[Series | InputError]]
+"""From one file to its series for each request."""
 
 
 class Progress:
@@ -76,46 +69,80 @@ def read_archive(archive: StrPath, request: Request, policy: Policy | None = Non
 def read_maps(path: StrPath, name: str, wanted: Wanted, region: Place, time: str) -> Series:
     """One file of observations, as a model's would be read."""
     with opened(str(path)) as dataset:
-        axis, request = dataset[time], Request(wanted.variable, region, corrected=True)
-        dates = read_dates(dataset, axis)
-        [found] = reduce_file(dataset, dataset[name], axis.dimensions[0], dates, wanted, [request], Geography())
+        dates, along = read_dates(dataset, dataset[time]), dataset[time].dimensions[0]
+        with reducing(dataset, dataset[name], dates, wanted, Geography(), along) as reduction:
+            [found] = reduction.series([Request(wanted.variable, region, corrected=True)])
     if isinstance(found, InputError):
         raise found
     return found
 
 
-def read_model(entries: list[Entry], requests: Sequence[Request], policy: Policy) -> list[list[Series]]:
-    check_outlines(requests)
-    readings = [unidentified(entries, request) for request in requests]
+def _reduce(header: Header, wanted: Wanted, requests: list[Request], geography: Geography) -> list[Series | InputError]:
+    assert header.dates, "a file without them has a fault, and is in no copy"
+    with (
+        opened(header.entry.path) as dataset,
+        reducing(dataset, main_variable(dataset, header.name), header.dates, wanted, geography) as reduction,
+    ):
+        return reduction.series(requests)
+
+
+def read_model(
+    entries: list[Entry], requests: Sequence[Request], policy: Policy, reducer: Reducer = _reduce
+) -> list[list[Series]]:
+    for region in (request.region for request in requests if request.region and "file" in request.region):
+        from climbrief.sources.grids.outlines import outline_of
+
+        outline_of(region)  # A bad file is the request's fault, and must not be blamed on each run.
+    readings = [_unidentified(entries, request) for request in requests]
     runs = find_runs(entries, requests, policy)
     wanted = [runs_for(request, runs) for request in requests]
     geography = Geography([entry for entry in entries if entry.name.variable in FIXED_FIELDS])
     chosen = [run for run in runs if any(each.get(run) for each in wanted)]
     size = sum(header.entry.size for run in chosen for header in run.copies[0].files)
     progress = Progress(f"Reading {runs[0].name.model if runs else ''}", size)
+
+    def reduce(header: Header, alike: Wanted, asked: list[Request]) -> list[Series | InputError]:
+        progress.advance(header.entry.size)
+        try:
+            return reducer(header, alike, asked, geography)
+        except InputError as fault:
+            return [fault] * len(asked)
+
     for run in runs:
-        askers: dict[Wanted, dict[int, Request]] = defaultdict(dict)
-        for index, request in enumerate(requests):
+        askers: dict[Wanted, list[int]] = defaultdict(list)
+        for index, each in enumerate(requests):
             if wanted[index].get(run):
-                askers[wanted_by(request, run.name.variable)][index] = request
+                told = Wanted(
+                    run.name.variable, each.units, tuple(each.missing), tuple(each.season or ()), absolute=True
+                )
+                askers[told].append(index)
             elif run in wanted[index]:
-                readings[index].append(series_for(run, PASSED_OVER))
-        for alike, asked in askers.items():
-            for index, series in _read_run(run, alike, asked, geography, progress).items():
-                readings[index].append(series)
+                readings[index].append(_labelled(Series(run.name.variable, excluded=PASSED_OVER), run))
+        for alike, indexes in askers.items():
+            for index, series in _read_run(run, {index: requests[index] for index in indexes}, alike, reduce).items():
+                readings[index].append(_labelled(series, run))
     return readings
 
 
-def check_outlines(requests: Sequence[Request]) -> None:
-    """A bad region file is the request's fault, and must not be blamed on each run."""
-    for request in requests:
-        if request.region and "file" in request.region:
-            from climbrief.sources.grids.outlines import outline_of
+def _read_run(
+    run: Run,
+    requests: dict[int, Request],
+    wanted: Wanted,
+    reduce: Callable[[Header, Wanted, list[Request]], list[Series | InputError]],
+) -> dict[int, Series]:
+    """For each request, from the first copy that can serve it. If none can, the first says why."""
+    results: dict[int, Series] = {}
+    for copy in run.copies:
+        waiting = {index: each for index, each in requests.items() if index not in results or results[index].excluded}
+        files = copy.files if waiting and not copy.excluded else []
+        reduced = [reduce(header, wanted, list(waiting.values())) for header in files]
+        for position, index in enumerate(waiting):
+            series = _joined(run, copy, [each[position] for each in reduced])
+            results[index] = results.get(index, series) if series.excluded else series
+    return results
 
-            outline_of(request.region)
 
-
-def unidentified(entries: list[Entry], request: Request) -> list[Series]:
+def _unidentified(entries: list[Entry], request: Request) -> list[Series]:
     cause = f"this file or folder {NAMELESS}"
     return [
         Series(terms_of(request.variable)[0], entry.name.experiment, entry.name.model, "unknown", excluded=cause)
@@ -124,58 +151,28 @@ def unidentified(entries: list[Entry], request: Request) -> list[Series]:
     ]
 
 
-def _read_run(
-    run: Run, wanted: Wanted, requests: dict[int, Request], geography: Geography, progress: Progress
-) -> dict[int, Series]:
-    """For each request, from the first copy that can serve it."""
-    results: dict[int, Series] = {}
-    for copy in run.copies:
-        waiting = {index: each for index, each in requests.items() if index not in results or results[index].excluded}
-        files = copy.files if waiting and not copy.excluded else []
-        reduced = [_reduce(header, wanted, list(waiting.values()), geography, progress) for header in files]
-        for position, index in enumerate(waiting):
-            series = _joined(run, copy, [each[position] for each in reduced])
-            if index not in results or not series.excluded:
-                results[index] = series
-    return results
+def _labelled(series: Series, run: Run) -> Series:
+    series = replace(series, scenario=run.name.experiment, model=run.name.model, member=run.name.member)
+    return replace(series, parent_scenario=run.lineage.parent_experiment, parent_member=run.lineage.parent_member)
 
 
 def _joined(run: Run, copy: Copy, reduced: list[Series | InputError]) -> Series:
-    labelled, pieces, faults = series_for(run), [], defaultdict(list)
+    pieces, faults = [], defaultdict(list)
     for header, found in zip(copy.files, reduced, strict=False):
         if isinstance(found, InputError):
             faults[str(found)].append(header.file_name)
         else:
             version, tracking_id = header.entry.version or None, header.tracking_id or None
             found.inputs = [InputFile(header.file_name, version, tracking_id, None, run.lineage.citation)]
+            found.labels["grid"] = header.name.grid
             pieces.append(found.noting(*header.notes))
     failures = [f"{names[0]}{' and others' * (len(names) > 1)}: {fault}" for fault, names in faults.items()]
     try:
-        if not pieces:
-            # A fault of the request is the same for every model, and no file is to blame.
-            causes = dict.fromkeys(str(fault) for fault in reduced if isinstance(fault, RegionError))
-            raise InputError(copy.excluded or "; ".join(causes or failures))
-        series = join(pieces)
+        if pieces:
+            return join(pieces).noting(*copy.notes, *failures)
+        # A fault of the request is the same for every model, and no file is to blame.
+        causes = dict.fromkeys(str(fault) for fault in reduced if isinstance(fault, RegionError))
+        excluded = copy.excluded or "; ".join(causes or failures)
     except InputError as fault:
-        return replace(labelled.noting(*copy.notes), excluded=str(fault))
-    labels = {
-        name: getattr(labelled, name) for name in ("scenario", "model", "member", "parent_scenario", "parent_member")
-    }
-    series = replace(series, **labels, labels=series.labels | {"grid": copy.files[0].name.grid})
-    return series.noting(*copy.notes, *failures)
-
-
-def _reduce(
-    header: Header, wanted: Wanted, requests: list[Request], geography: Geography, progress: Progress
-) -> list[Series | InputError]:
-    assert header.dates, "a file without them has a fault, and is in no copy"
-    try:
-        with opened(header.entry.path) as dataset:
-            stored = main_variable(dataset, header.name)
-            return reduce_file(
-                dataset, stored, time_of(dataset, stored).name, header.dates, wanted, requests, geography
-            )
-    except InputError as fault:
-        return [fault] * len(requests)
-    finally:
-        progress.advance(header.entry.size)
+        excluded = str(fault)
+    return Series(run.name.variable, excluded=excluded).noting(*copy.notes)

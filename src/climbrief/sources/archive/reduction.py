@@ -1,6 +1,7 @@
 """One file of maps, from a model or observed, to its regional means."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from math import prod
@@ -20,7 +21,7 @@ from climbrief.sources.grids.coordinates import read_grid
 from climbrief.sources.grids.overlaps import LEAST_REACH
 from climbrief.sources.grids.places import Place
 from climbrief.sources.netcdf.chunks import Field, field_of
-from climbrief.sources.netcdf.time_axis import over_a_step
+from climbrief.sources.netcdf.time_axis import over_a_step, time_of
 from climbrief.sources.netcdf.variables import Dataset, Variable, final_values
 from climbrief.sources.rules.joining import SAME_COVER
 from climbrief.sources.rules.missing import USUAL_CODES
@@ -36,45 +37,16 @@ _CUT_OUT = (
 )
 
 
-def reduce_file(
-    dataset: Dataset,
-    stored: Variable,
-    time: str,
-    dates: Dates,
-    wanted: Wanted,
-    requests: Sequence[Request],
-    geography: Geography,
-) -> list[Series | InputError]:
-    """For each request, the series or why there is none. A fault of the whole file is raised."""
-    stored = final_values(dataset, stored)
-    with field_of(dataset, stored, stored.dimensions.index(time)) as values:
-        reduction = _Reduction(dataset, stored, time, values, dates, wanted, geography)
-        plans: list[list[Weights] | InputError] = []
-        for request in requests:
-            try:
-                plans.append(reduction.weights(request))
-            except InputError as fault:
-                plans.append(fault)
-        needed = list(dict.fromkeys(weights for plan in plans if isinstance(plan, list) for weights in plan))
-        if needed:
-            reduction.check_magnitude()
-        means = dict(zip(needed, weighted_means(values, needed, reduction.limits) if needed else [], strict=True))
-        return [
-            reduction.series(plan, means, request) if isinstance(plan, list) else plan
-            for plan, request in zip(plans, requests, strict=True)
-        ]
-
-
-def grid_of(dataset: Dataset, stored: Variable, time: str, wanted: Wanted, geography: Geography) -> Grid | None:
+@contextmanager
+def reducing(
+    dataset: Dataset, stored: Variable, dates: Dates, wanted: Wanted, geography: Geography, time: str | None = None
+) -> Iterator["Reduction"]:
+    """`time` is the dimension, if its name is unusual."""
+    stored, time = final_values(dataset, stored), time or time_of(dataset, stored).name
     is_global_mean = wanted.variable == "zostoga" and wanted.absolute
-    return None if is_global_mean else read_grid(dataset, stored, time, geography.grids)
-
-
-def check_extent(name: str, grid: Grid | None, request: Request) -> None:
-    if name == "zos" and not request.corrected and not (grid and grid.is_global):
-        raise InputError(_CUT_OUT)
-    if not grid and request.region and name not in SEA_LEVEL_TERMS:
-        raise InputError("it is not a field on a grid of latitude and longitude. Give it as a 'series'.")
+    grid = None if is_global_mean else read_grid(dataset, stored, time, geography.grids)
+    with field_of(dataset, stored, stored.dimensions.index(time)) as values:
+        yield Reduction(stored, values, grid, dates, wanted, geography)
 
 
 @lru_cache(maxsize=1)
@@ -83,19 +55,12 @@ def _signature(grid: Grid | None) -> str:
     return f"{grid.shape} {np.nanstd(grid.lat):.2f} {np.nanstd(grid.lon % 360):.2f}" if grid else ""
 
 
-class _Reduction:
+class Reduction:
     def __init__(
-        self,
-        dataset: Dataset,
-        stored: Variable,
-        time: str,
-        values: Field,
-        dates: Dates,
-        wanted: Wanted,
-        geography: Geography,
+        self, stored: Variable, values: Field, grid: Grid | None, dates: Dates, wanted: Wanted, geography: Geography
     ) -> None:
-        self.field, self.dates, self.wanted, self.geography = values, dates, wanted, geography
-        self.facts, self.grid = variable(wanted.variable), grid_of(dataset, stored, time, wanted, geography)
+        self.field, self.grid, self.dates, self.wanted, self.geography = values, grid, dates, wanted, geography
+        self.facts = variable(wanted.variable)
         self.packing, self.limits, self.notes = stored.packing, stored.limits(wanted.missing), list[str]()
         self.ocean = self.facts.realm == "ocean" or "areacello" in stored.text("cell_measures")
         typical = np.nan if wanted.absolute else self._typical()
@@ -109,6 +74,23 @@ class _Reduction:
         round_off = max(possible.round_off / self.packing[0], self.packing[1] != 0) if possible.round_off else 0
         codes = np.concatenate([self.limits.codes, USUAL_CODES[is_code]])
         self.limits = replace(self.limits, codes=codes, lowest=lowest, highest=highest, round_off=round_off)
+
+    def series(self, requests: Sequence[Request]) -> list[Series | InputError]:
+        """For each request, the series or why there is none. A fault of the whole file is raised."""
+        plans: list[list[Weights] | InputError] = []
+        for request in requests:
+            try:
+                plans.append(self.weights(request))
+            except InputError as fault:
+                plans.append(fault)
+        means = {}
+        if needed := list(dict.fromkeys(weights for plan in plans if isinstance(plan, list) for weights in plan)):
+            self._check_magnitude()
+            means = dict(zip(needed, weighted_means(self.field, needed, self.limits), strict=True))
+        return [
+            self._series(plan, means, request) if isinstance(plan, list) else plan
+            for plan, request in zip(plans, requests, strict=True)
+        ]
 
     def _unpacked(self, values: Any) -> Floats:
         return np.asarray(values, np.float64) * self.packing[0] + self.packing[1]
@@ -153,8 +135,11 @@ class _Reduction:
         """Those of the region, then those of any mean to subtract from it."""
         region, grid = request.region or Place(), self.grid
         demeaned = self.facts.name == "zos" and not request.corrected
-        check_extent(self.facts.name, grid, request)
+        if demeaned and not (grid and grid.is_global):
+            raise InputError(_CUT_OUT)
         if not grid:
+            if region and self.facts.name not in SEA_LEVEL_TERMS:
+                raise InputError("it is not a field on a grid of latitude and longitude. Give it as a 'series'.")
             if self.field.size > 1:
                 raise InputError("it has several values at each step, where one is expected.")
             return [Weights(np.zeros(1, np.intp), np.ones(1))]
@@ -178,7 +163,7 @@ class _Reduction:
             np.isfinite(self.facts.least_global_mean) and self.wanted.absolute and self.grid and self.grid.is_global
         )
 
-    def check_magnitude(self) -> None:
+    def _check_magnitude(self) -> None:
         """Catch numbers in another unit than their label, where each one alone is possible."""
         facts = self.facts
 
@@ -192,7 +177,7 @@ class _Reduction:
         ):
             raise InputError("its global mean is implausible. It may be in another unit: look for a corrected version.")
 
-    def series(self, plan: list[Weights], means: dict[Weights, Means], request: Request) -> Series | InputError:
+    def _series(self, plan: list[Weights], means: dict[Weights, Means], request: Request) -> Series | InputError:
         facts, own, damaged = self.facts, means[plan[0]], self.field.damaged
         if not own.ever.any():
             return (
@@ -245,9 +230,7 @@ class _Reduction:
         return np.asarray((covered == 0) | (covered < least))
 
     def _level(self, weights: Weights, means: Means, usable: Mask) -> Floats:
-        if weights.rows is not None or not usable.any() or (means.ever == means.always).all():
-            return means.values
-        if (means.covered[usable] == 1).all():
+        if weights.rows is not None or (means.covered[usable] == 1).all() or (means.ever == means.always).all():
             return means.values
         self.notes.append("some cells are missing at some steps, and their climatology stands in")
         return despite_gaps(self.field, weights, self.limits, means, self.month, usable)

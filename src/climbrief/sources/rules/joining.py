@@ -56,7 +56,7 @@ def _each_step_once(series: Series, pieces: list[Series]) -> Series:
     differs = again & (np.abs(np.diff(values, axis=0, prepend=0)).max(axis=1) > _SAME_VALUE * np.abs(values).mean())
     disputed, once = np.unique(series.years[differs]), series.at(~again)
     if not disputed.size:
-        return once.noting(f"values in {spans(series.years[again])} are given twice, alike, and count once")
+        return once.noting(f"values in {spans(series.years[again])} are given twice; equal ones count once")
     pieces = [piece for piece in pieces if np.isin(piece.steps, series.steps[differs]).any()]
     files = listed(file.name for piece in pieces for file in piece.inputs)
     if disputed.size <= min(_MOST_YEARS_IN_DISPUTE, np.unique(series.years).size // 4):
