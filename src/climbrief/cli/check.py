@@ -87,7 +87,8 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
         case _:
             yield f"{feed.variable}: a synthetic archive, written by the run."
             return
-    yield f"{feed.variable}: {len(found.sizes):,} files, {sum(found.sizes.values()) / 1e6:,.1f} MB to read. Members found:"
+    megabytes = sum(found.sizes.values()) / 1e6
+    yield f"{feed.variable}: {len(found.sizes):,} files, {megabytes:,.1f} MB to read. Members found:"
     yield _table(found)
     yield from (f"  - {problem}" for problem in found.problems)
     held = {experiment for _, experiment, _ in found.runs} - {*HISTORIES, *CONTROLS}
