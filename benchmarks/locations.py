@@ -5,6 +5,7 @@ Usage: python benchmarks/locations.py [LOCATIONS], in a clone that has the histo
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -84,9 +85,11 @@ def timed(n: int) -> dict[str, float]:
 
 def timed_in_release() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
-        source = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=Path(__file__).parents[1])
+        source = subprocess.check_output(
+            ["git", "archive", RELEASE, "src", "benchmarks"], cwd=Path(__file__).parents[1]
+        )
         subprocess.run(["tar", "-x", "-C", folder], input=source, check=True)
-        command = [sys.executable, __file__, "sample"]
+        command = [sys.executable, shutil.copy(__file__, f"{folder}/benchmarks"), "sample"]
         return dict(json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": f"{folder}/src"})))
 
 

@@ -107,10 +107,10 @@ def lone_autocovariance(runs: Array) -> Array:
 
 def _residuals(runs: Array, mean: Array, common: Array, kept: Array, counts: Array, splines: Splines) -> Residuals:
     """Departures from the members' mean, which hold no forced signal; or a lone run's from its spline."""
-    several = counts.max(-1) > 1
-    series = runs - np.where(counts > 1, mean, np.nan)[..., None, :] if several.any() else np.zeros(runs.shape)
-    series -= mean_of_known(series, -1)[..., None]
-    series = zeroed(series)
+    several, series = counts.max(-1) > 1, np.zeros(runs.shape)
+    if several.any():
+        departures = runs - np.where(counts > 1, mean, np.nan)[..., None, :]
+        series = zeroed(departures - mean_of_known(departures, -1)[..., None])
     if not several.all():
         series[..., 0, :] += (mean - common - splines.fit(mean - common)) * counts * ~several[..., None]
     freedom = np.where(several[..., None], np.maximum(counts - 1, 0), kept * counts)
