@@ -41,6 +41,10 @@ def test_a_study_has_the_name_that_was_typed(saved, name):
     [
         ("title", "12:30", "12:30"),
         ("title", "2030-03-04", "2030-03-04"),
+        ("title", "1.10", "1.10"),
+        ("models", "[1.0e+3, +5, .5]", ["1.0e+3", "+5", ".5"]),
+        ("thresholds", "[1.10, .5, +2, 1.0e+1]", [0.5, 1.1, 2, 10]),
+        ("coverage", ".90", 0.9),
         ("place", "NO", "NO"),
         ("title", "“Warming”", "Warming"),
         ("title", "“Hot” or “cold”", "“Hot” or “cold”"),

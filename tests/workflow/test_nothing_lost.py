@@ -1,5 +1,6 @@
 """Whatever happens to a run, results/ stays consistent and the user's files stay."""
 
+import json
 import os
 import re
 import shutil
@@ -13,8 +14,11 @@ import xarray as xr
 import yaml
 from archive.cmip import write
 
+from climbrief.cli.check import check
+from climbrief.errors import InputError
 from climbrief.layout import PIPELINE, SNAKEFILE
 from climbrief.storage.receipts import publish, withdraw
+from climbrief.workflow.plan import files_of, make_plan
 
 STUDY = {"variable": "tas", "source": {"series": "runs.csv", "units": "K"}, "horizons": [2050], "thresholds": [1]}
 ENSEMBLE = "results/a/ensemble.nc"
@@ -103,6 +107,54 @@ def test_a_failed_or_partial_run_leaves_no_old_brief(copy, snakemake, published,
     }
     assert all(after[name] == before[name] for name in before if name.startswith("other/"))
     assert set(re.findall(r'href="(\w+)/brief', after["index.html"].decode())) == {"other"}
+
+
+def test_a_faulty_record_takes_the_brief_with_its_table(copy, snakemake):
+    (copy / "observed.csv").write_text("no table")
+    assert snakemake(copy, config(observations="observed.csv"), check=False).returncode == 1
+    assert not (copy / "results/a/tables/observations.csv").exists()
+    assert not list(copy.glob("results/a/brief.*"))
+    assert not (copy / "results/index.html").exists()
+
+
+def test_a_report_refuses_stale_results(copy, snakemake):
+    done = snakemake(copy, config(baseline=[1991, 2000]), "--report", "report.html", check=False)
+    assert "the results are out of date" in done.stdout
+    assert not (copy / "report.html").exists()
+
+
+def test_an_ensemble_swapped_for_another_is_seen_by_its_maker_and_its_reader(copy, snakemake, jobs_in):
+    reader = {"studies": {"b": STUDY | {"source": {"series": ENSEMBLE}}}}
+    snakemake(copy, reader, "results/.work/b/runs.reading")
+    state = (copy / ENSEMBLE).stat()
+    xr.load_dataset(copy / ENSEMBLE).isel(model=[0]).to_netcdf(copy / ENSEMBLE)
+    os.utime(copy / ENSEMBLE, ns=(state.st_atime_ns, state.st_mtime_ns))
+    assert jobs_in(snakemake(copy, reader, "results/.work/b/runs.reading", "-n").stdout) == ["read_series"]
+    assert jobs_in(snakemake(copy, config(), ENSEMBLE, "-n").stdout) == ["assemble"]
+
+
+def test_a_study_waits_for_the_synthetic_ensemble_that_it_reads_and_credits_no_cmip(tmp_path, snakemake, built):
+    made_up = STUDY | {"source": {"synthetic": {"models": 2}}, "region": "global", "scenarios": "ssp245"}
+    reader = STUDY | {"source": {"series": str(tmp_path / ENSEMBLE)}}
+    snakemake(tmp_path, {"studies": {"a": made_up, "b": reader}}, "results/b/provenance.json")
+    assert json.loads((tmp_path / "results/b/provenance.json").read_bytes())["acknowledgement"] is None
+    assert "CMIP" in json.loads((built / "results/a/provenance.json").read_bytes())["acknowledgement"]
+
+
+@pytest.mark.parametrize("spelling", [ENSEMBLE, "results/b/../a/ensemble.nc", "link.nc"])
+def test_a_result_is_known_however_it_is_spelt(tmp_path, monkeypatch, capsys, spelling):
+    monkeypatch.chdir(tmp_path)
+    write_runs(Path("runs.csv"), 0.02)
+    Path("link.nc").symlink_to(ENSEMBLE)
+    reader = STUDY | {"source": {"series": spelling}}
+    assert files_of(make_plan({"studies": {"a": STUDY, "b": reader}}).config) == ["runs.csv", ENSEMBLE]
+    Path("chain.yaml").write_text(yaml.safe_dump({"studies": {"a": STUDY, "b": reader}}))
+    check(Path("chain.yaml"))
+    assert f"{ENSEMBLE} is not checked" in capsys.readouterr().out
+    back = STUDY | {"observations": "results/b/tables/observations.csv"}
+    for studies in ({"a": reader}, {"a": back, "b": reader}):
+        with pytest.raises(InputError, match=r"own results\. Copy that file"):
+            make_plan({"studies": studies})
 
 
 def test_results_with_no_receipts_are_put_away_and_made_again(copy, snakemake):

@@ -54,6 +54,7 @@ rule provenance:
     input:
         # It names the settings and the versions that made the tables, so it never stands without them.
         rules.analyse.output,
+        rules.observe.output,
         unpack(ledgers),
     output:
         "results/{study}/provenance.json",

@@ -1,8 +1,9 @@
 """`climbrief check`: what a config would read, and every problem that shows without reading a field."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,9 @@ from climbrief.sources.archive.survey import Survey, survey
 from climbrief.sources.downloads import fetch
 from climbrief.sources.regional import read_series
 from climbrief.storage.folders import DOWNLOADS
-from climbrief.workflow.plan import Plan, files_of, make_plan
+from climbrief.workflow.plan import files_of, make_plan
+
+_ITEM = "\n  - "
 
 
 def check(path: Path) -> None:
@@ -35,49 +38,50 @@ def check(path: Path) -> None:
     faults = []
     for name, study in plan.config.studies.items():
         print(f"\n== {name} ==")
-        for setting, step in _steps(plan, study):
+        for setting, needed, show in _steps(study):
             try:
-                for line in step():
-                    print(line)
+                if _is_at_hand(needed, plan.urls):
+                    show()
             except InputError as fault:
                 faults.append(f"studies.{name}.{setting}: {fault}")
     if faults:
-        raise InputError("\n  - ".join([f"{path} cannot run as it is:", *faults]))
+        raise InputError(_ITEM.join([f"{path} cannot run as it is:", *faults]))
     print(f"\n{path} is valid.")
 
 
-def _steps(plan: Plan, study: Study) -> Iterator[tuple[str, Callable[[], Iterable[str]]]]:
-    """Each gives the lines to print about one setting."""
+def _steps(study: Study) -> Iterator[tuple[str, object, Callable[[], None]]]:
+    """A setting's name, the settings whose files it needs, and what prints its account."""
     for name, feed in study.feeds().items():
-        yield "source" if name == "runs" else "emulator.drivers", partial(_runs, plan, study, name, feed)
+        yield "source" if name == "runs" else "emulator.drivers", feed, partial(_runs, study, name, feed)
     for product in study.observations:
-        yield "observations", partial(_observations, plan, study, product)
+        yield "observations", [product, study.region], partial(_observations, study, product)
     if study.components:
-        yield "components", partial(_components, plan, study, local(study.components))
+        yield "components", study.components, partial(_components, study, local(study.components))
 
 
-def _components(plan: Plan, study: Study, path: Path) -> list[str]:
-    _download(plan, path)
+def _is_at_hand(settings: object, urls: Mapping[str, str]) -> bool:
+    """Downloads are fetched. Another study's result may be yet to make."""
+    for file in filterfalse(Path.exists, map(Path, files_of(settings))):
+        if not file.is_relative_to(DOWNLOADS):
+            print(f"{file} is not checked: the run makes it.")
+            return False
+        fetch(urls[file.parent.name], file.parent.name, file)
+    return True
+
+
+def _components(study: Study, path: Path) -> None:
     table, _ = read_components(path)
     check_station(table, path.name, [local(each.path).name for each in study.observations], is_global=study.is_global)
-    return [f"Components: {', '.join(table['component'].unique())}, to {table['year'].max()}"]
+    print(f"Components: {', '.join(table['component'].unique())}, to {table['year'].max()}")
 
 
-def _observations(plan: Plan, study: Study, product: Observations) -> list[str]:
-    _download(plan, [product, study.region])
+def _observations(study: Study, product: Observations) -> None:
     record = observe(product, study, study.region)
     span = f"{record.years.size} years, {record.years[0]}-{record.years[-1]}"
-    return [f"Observations: {record.model}, {span}", *(f"  - {note}" for note in record.remarks)]
+    print(f"Observations: {record.model}, {span}", *record.remarks, sep=_ITEM)
 
 
-def _download(plan: Plan, settings: object) -> None:
-    for file in map(Path, files_of(settings)):
-        if file.is_relative_to(DOWNLOADS) and not file.exists():
-            fetch(plan.urls[file.parent.name], file.parent.name, file)
-
-
-def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
-    _download(plan, feed)
+def _runs(study: Study, name: str, feed: Feed) -> None:
     match feed.source:
         case ArchiveSource():
             found = survey(feed, study)
@@ -85,28 +89,26 @@ def _runs(plan: Plan, study: Study, name: str, feed: Feed) -> Iterator[str]:
             reading = read_series(feed.source, feed.variable, changes=name == "runs" and study.baseline is None)
             found = Survey(reading, {str(file): local(file).stat().st_size for file in feed.source.series})
         case _:
-            yield f"{feed.variable}: a synthetic archive, written by the run."
+            print(f"{feed.variable}: a synthetic archive, written by the run.")
             return
     megabytes = sum(found.sizes.values()) / 1e6
-    yield f"{feed.variable}: {len(found.sizes):,} files, {megabytes:,.1f} MB to read. Members found:"
-    yield _table(found)
-    yield from (f"  - {problem}" for problem in found.problems)
+    print(f"{feed.variable}: {len(found.sizes):,} files, {megabytes:,.1f} MB to read. Members found:")
+    print(_table(found), *found.problems, sep=_ITEM)
     held = {experiment for _, experiment, _ in found.runs} - {*HISTORIES, *CONTROLS}
-    emulated = study.emulated_scenarios
     if not held and (causes := [each.excluded for each in found.series if each.excluded not in (None, PASSED_OVER)]):
         raise InputError(f"it has no usable run: {causes[0]}")
-    if (absent := in_order(set(feed.scenarios or []) - held - set(emulated))) or not held:
+    if (absent := in_order(set(feed.scenarios or []) - held - set(study.emulated_scenarios))) or not held:
         raise InputError(f"it has no usable run of {', '.join(absent) or 'any scenario'}. Check 'scenarios'.")
     if name == "runs":
-        yield from _assembled(study, found, emulated)
+        _assembled(study, found)
 
 
-def _assembled(study: Study, found: Survey, emulated: list[str]) -> Iterator[str]:
+def _assembled(study: Study, found: Survey) -> None:
     """What joining the runs to their histories will exclude or refuse."""
-    runs = assemble(found.series, study, derivation(study.variable, corrected=True), emulated=emulated)
+    runs = assemble(found.series, study, derivation(study.variable, corrected=True), emulated=study.emulated_scenarios)
     for run in runs:
         if run.excluded and (run.model, run.scenario, run.member) in found.runs:
-            yield f"  - {run.model} {run.scenario} {run.member}: excluded: {run.excluded}"
+            print(f"  - {run.model} {run.scenario} {run.member}: excluded: {run.excluded}")
     years = [run.years for run in runs if not run.excluded]
     if beyond := [period_label(span) for span in study.horizons if not any(covers(each, span) for each in years)]:
         raise InputError(

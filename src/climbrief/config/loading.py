@@ -18,11 +18,10 @@ MOST_DEPTH = 32
 MOST_VALUES = 200_000
 """With each alias counted as all that it stands for, and long text as a value for each 50 characters."""
 MOST_STUDIES = 1_000
-_MISREAD = re.compile(r"[-+]?(0\w+|\d+[-:_]\d.*)|yes|no|on|off", re.IGNORECASE)
 
 
 class _Loader(yaml.SafeLoader):
-    """Keeps what was typed. Plain YAML reads `no` as false, `010` as 8 and `12:30` as 750, and drops a repeated key."""
+    """Keeps what was typed. Plain YAML reads `no` as false, `010` as 8 and `1.10` as 1.1, and drops a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         seen = set()
@@ -38,12 +37,12 @@ class _Loader(yaml.SafeLoader):
             value = super().construct_object(node, deep)
         except ValueError as fault:
             raise yaml.MarkedYAMLError(None, None, str(fault), node.start_mark, "Correct it, or quote it") from None
-        if not isinstance(node, yaml.ScalarNode) or node.style:
+        if not isinstance(node, yaml.ScalarNode) or node.style or value is None:
             return value
         if quoted := re.fullmatch(r"“([^“”]*)”|\u2018([^\u2018]*)’", node.value):
             return quoted[1] or quoted[2] or ""
-        # Each setting makes a number, a date or a switch of this text, if that is what it needs.
-        return node.value if _MISREAD.fullmatch(node.value) else value
+        # Each setting makes a number, a date or a switch of any other text, if that is what it needs.
+        return value if isinstance(value, int | float) and str(value).lower() == node.value.lower() else node.value
 
 
 def read(path: Path) -> dict[str, Any]:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+RESULTS = Path("results")
 # Study names cannot start with a dot, so this never collides with one.
-WORK = Path("results/.work")
+WORK = RESULTS / ".work"
 DOWNLOADS = WORK / "downloads"
 LOGS = WORK / "logs"
 RECEIPTS = WORK / ".receipts"
@@ -11,5 +12,6 @@ STAGES = WORK / ".stages"
 """Where jobs write, until they have succeeded."""
 LINKS = WORK / ".links"
 """To inputs whose names Snakemake cannot take."""
+FINGERPRINTS = WORK / ".fingerprints.json"
 EARLIER = WORK / ".earlier"
 """Results that had no receipts."""

@@ -37,9 +37,12 @@ def recipe(software: str, params: Iterable[object], inputs: Iterable[StrPath]) -
 
 def is_stale(output: StrPath, wanted: str) -> bool:
     """An output that was never made is not stale: Snakemake makes it when it is needed."""
-    if receipt := _receipt(output):
-        return receipt.recipe != wanted or not all(Path(file).exists() for file in receipt.files)
-    return Path(output).exists()
+    path, receipt = Path(output), _receipt(output)
+    if not receipt:
+        return path.exists()
+    # An edited brief may stay, but no brief may be made from data that its provenance does not describe.
+    is_altered = path.suffix == ".nc" and _is_small(path) and sha256(path) not in receipt.files.values()
+    return receipt.recipe != wanted or is_altered or not all(Path(file).exists() for file in receipt.files)
 
 
 def publish(stage: Path, outputs: Sequence[StrPath], made_by: str, inputs: Iterable[StrPath]) -> None:
@@ -96,14 +99,17 @@ def _made_from(path: Path) -> list[Path]:
 
 
 def _state(path: Path) -> object:
+    if _is_small(path):
+        return [sha256(path)]
     if not path.is_absolute() and (receipt := _receipt(path)):
         return list(receipt.files.values())
     if path.is_dir():
         return [(file.name, _state(file)) for file in sorted(path.iterdir())]
-    if not path.exists():
-        return None
-    status = path.stat()
-    return [sha256(path)] if status.st_size <= _LARGEST_HASHED else [status.st_size, status.st_mtime_ns]
+    return [path.stat().st_size, path.stat().st_mtime_ns] if path.exists() else None
+
+
+def _is_small(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size <= _LARGEST_HASHED
 
 
 def _place(output: StrPath) -> Path:

@@ -2,14 +2,32 @@
 
 import ast
 import hashlib
+import json
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from climbrief.layout import PACKAGE
+from climbrief.storage.files import sha256, write_json
+from climbrief.storage.folders import FINGERPRINTS
 
 
 @cache
+def fingerprints(scripts: Path, *, keep: bool) -> dict[str, str]:
+    """By script. Parsing the library takes half a second, so they are kept for as long as its bytes are the same."""
+    files = [file for folder in (PACKAGE, scripts) for file in sorted(folder.rglob("*.*")) if file.suffix != ".pyc"]
+    code = hashlib.sha256(repr([sys.version, *map(sha256, filter(Path.is_file, files))]).encode()).hexdigest()
+    with suppress(OSError, ValueError, KeyError):
+        return dict(json.loads(FINGERPRINTS.read_bytes())[code])
+    found = {script.name: fingerprint(script) for script in scripts.glob("*.py")}
+    if keep:
+        with suppress(OSError):
+            write_json(FINGERPRINTS, {code: found})
+    return found
+
+
 def fingerprint(script: Path) -> str:
     """Covers the script, all of climbrief that it imports, and those modules' data.
 

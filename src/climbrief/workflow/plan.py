@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,7 +16,12 @@ from pydantic import BaseModel
 from climbrief.config.base import Remote
 from climbrief.config.loading import refusal, validate
 from climbrief.config.study import Config
-from climbrief.storage.folders import DOWNLOADS, LINKS, WORK
+from climbrief.errors import InputError
+from climbrief.results.schema import TABLES
+from climbrief.storage.folders import DOWNLOADS, LINKS, RESULTS
+
+# The results that a setting could name.
+_READABLE = {"ensemble.nc", "emulated.nc", "results.nc", "brief.md", *(f"tables/{name}.csv" for name in TABLES)}
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,8 @@ class Plan:
 
 def make_plan(given: Mapping[str, Any]) -> Plan:
     """Validate a config and find its files. Raises `InputError` with every fault."""
+    config = validate(given)
+    homes = {(RESULTS / name).resolve(): name for name in config.studies}
     urls: dict[str, str] = {}
     faults: list[str] = []
 
@@ -37,6 +45,8 @@ def make_plan(given: Mapping[str, Any]) -> Plan:
                 urls[value.sha256] = value.url
                 name = re.sub(r"[^\w.+-]", "_", unquote(urlsplit(value.url).path).rpartition("/")[2])
                 return DOWNLOADS / value.sha256 / (name.strip(".") or "download")
+            case Path() if result := _as_result(value, homes):
+                return result
             case Path() if not value.exists():
                 faults.append(f"{setting}: '{value}' does not exist. Paths start from the working directory.")
             case BaseModel():
@@ -48,13 +58,38 @@ def make_plan(given: Mapping[str, Any]) -> Plan:
                 return [localise(match, setting) for item in value for match in _expand(item)]
         return value
 
-    config = localise(validate(given), "")
-    for folder in (WORK.parent, *(WORK.parent / name for name in config.studies)):
+    config = localise(config, "")
+    for folder in (RESULTS, *(RESULTS / name / sub for name in config.studies for sub in ("", "tables", "figures"))):
         if folder.exists() and not folder.is_dir():
             faults.append(f"'{folder}' is a file, and the results need a folder of that name. Move it away.")
     if faults:
         raise refusal(faults)
+    _check_no_circle(config, homes)
     return Plan(config, urls)
+
+
+def _as_result(path: Path, homes: Mapping[Path, str]) -> Path | None:
+    """Snakemake makes one study wait for another only if the file is spelt as that study's output."""
+    real = path.resolve()
+    for home in real.parents[:2]:
+        if home in homes and str(real.relative_to(home)) in _READABLE:
+            return RESULTS / homes[home] / real.relative_to(home)
+    return None
+
+
+def _check_no_circle(config: Config, homes: Mapping[Path, str]) -> None:
+    reads = {
+        name: {path.parts[1]: path for path in _paths(study) if _as_result(path, homes)}
+        for name, study in config.studies.items()
+    }
+    try:
+        TopologicalSorter(reads).prepare()
+    except CycleError as circle:
+        maker, reader = circle.args[1][:2]
+        raise InputError(
+            f"studies.{reader}: it reads '{reads[reader][maker]}', which would be made from this study's own results. "
+            f"Copy that file out of {RESULTS}/, and name the copy."
+        ) from None
 
 
 def _expand(item: Any) -> list[Any]:

@@ -10,9 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
+from climbrief.config.study import Study
 from climbrief.errors import InputError
+from climbrief.results.notes import RunEntry
 from climbrief.storage.files import StrPath, write_json
 
 READING_PACKAGES = ("numpy", "scipy", "xarray", "pandas", "netCDF4", "h5py", "cftime", "shapely", "openpyxl")
@@ -41,16 +43,9 @@ def versions(packages: tuple[str, ...]) -> dict[str, str]:
     return {name: found.version for name in packages for found in islice(metadata.distributions(name=name), 1)}
 
 
-def without_folders(settings: Any) -> Any:
-    """Settings as plain values, with each file by its name alone."""
-    match settings:
-        case Path():
-            return settings.name
-        case BaseModel() | dict():
-            return {name: without_folders(value) for name, value in dict(settings).items()}
-        case list() | tuple():
-            return [without_folders(item) for item in settings]
-    return settings
+def without_folders(study: Study) -> Any:
+    """Its settings as plain values, with each file by its name alone."""
+    return json.loads(json.dumps(study.model_dump(), default=lambda path: path.name))
 
 
 def write_provenance(
@@ -62,12 +57,16 @@ def write_provenance(
     urls: Mapping[str, str],
 ) -> None:
     """`ledgers` are JSON files with a list of `inputs`, by their role in the study. `urls` go by checksum."""
+    said = {role: json.loads(Path(ledger).read_bytes()) for role, ledger in ledgers.items()}
     inputs = [
         {"role": role, **file, "url": urls.get(file["sha256"])}
-        for role, ledger in ledgers.items()
-        for file in _distinct(json.loads(Path(ledger).read_text(encoding="utf-8"))["inputs"])
+        for role, ledger in said.items()
+        for file in _distinct(ledger["inputs"])
     ]
     synthetic = config["source"].get("synthetic")
+    runs = TypeAdapter(list[RunEntry]).validate_python(said["runs"]["runs"])
+    # A stored ensemble may be synthetic too.
+    is_made_up = synthetic or all("synthetic" in {note.code for note in run.notes} for run in runs if run.used)
     seeded = {"statistics": config, "synthetic": synthetic, "emulator": config["emulator"]}
     packages = tuple(name for name in PACKAGES if config["emulator"] or name not in _EMULATOR_PACKAGES)
     provenance = {
@@ -77,7 +76,7 @@ def write_provenance(
         "seeds": {purpose: settings["seed"] for purpose, settings in seeded.items() if settings},
         "inputs": inputs,
         "citations": list(dict.fromkeys(file["citation"] for file in inputs if file["citation"])),
-        "acknowledgement": None if synthetic else _ACKNOWLEDGEMENT,
+        "acknowledgement": None if is_made_up else _ACKNOWLEDGEMENT,
     }
     write_json(target, provenance)
 

@@ -1,7 +1,8 @@
 """Makes Snakemake go by the receipts, for every rule of climbrief's.
 
 By itself, Snakemake takes an output for fresh when `.snakemake/` has no record of it, empties a folder that is an
-output, and runs no `onstart` or `onerror` of a module. No setting changes that, so three of its methods are wrapped.
+output, reports stale results, and runs no `onstart` or `onerror` of a module. No setting changes that, so four of its
+methods are wrapped.
 """
 
 import atexit
@@ -19,34 +20,38 @@ from snakemake.io import _IOFile
 from snakemake.jobs import Job
 
 from climbrief.errors import FAULT_PREFIX, InputError
-from climbrief.storage.folders import DOWNLOADS, EARLIER, RECEIPTS, STAGES, WORK
+from climbrief.storage.folders import DOWNLOADS, EARLIER, RECEIPTS, RESULTS, STAGES, WORK
 from climbrief.storage.receipts import is_stale, publish, recipe, withdraw
 from climbrief.storage.turns import TOKEN, take_turn, turn
-from climbrief.workflow.fingerprint import fingerprint
+from climbrief.workflow.fingerprint import fingerprints
 from climbrief.workflow.jobs import faults_since, staged
 from climbrief.workflow.provenance import PACKAGES, READING_PACKAGES, versions
 
-_INDEX = Path("results/index.html")
+_INDEX = RESULTS / "index.html"
 
 
 def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Sequence[str]]) -> None:
     """Call this from the Snakefile. `listed` are the index's links; `unwanted` are, by study, outputs to remove."""
-    home = Path(str(workflow.current_basedir)).resolve()
+    scripts = Path(str(workflow.current_basedir), "scripts").resolve()
+    create_report, is_reporting = workflow.create_report, False
     update_needrun: Any = DAG.update_needrun
     remove: Any = _IOFile.remove
     older_than_script: Any = Job.outputs_older_than_script_or_notebook
 
     @cache
-    def script(rule: Any) -> Path | None:
+    def script(rule: Any) -> str | None:
         """None for the rules of a workflow that has this one as a module."""
         path = Path(str(rule.basedir), rule.script).resolve() if rule and rule.script else None
-        return path if path and path.parent == home / "scripts" else None
+        return path.name if path and path.parent == scripts else None
+
+    def is_writing() -> bool:
+        return bool(workflow.executor_plugin) and not (workflow.dryrun or workflow.touch)
 
     @cache
     def software(rule: Any) -> str:
         # A new typesetter is no reason to read an archive again.
         packages = READING_PACKAGES if all(Path(file).is_relative_to(WORK) for file in rule.output) else PACKAGES
-        return json.dumps([fingerprint(script(rule)), versions(packages)])
+        return json.dumps([fingerprints(scripts, keep=is_writing())[str(script(rule))], versions(packages)])
 
     def is_due(job: Any) -> bool:
         wanted = recipe(software(job.rule), job.params, job.input)
@@ -60,7 +65,9 @@ def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Se
 
     async def update_by_receipts(dag: Any, *arguments: Any, **options: Any) -> None:
         jobs = [job for job in dag.jobs if script(job.rule) and not dag.finished(job) and workflow.is_main_process]
-        is_real = jobs and workflow.executor_plugin and not (workflow.dryrun or workflow.touch)
+        if is_reporting and any(map(is_due, jobs)):
+            sys.exit(f"{FAULT_PREFIX}the results are out of date. Run without --report first.")
+        is_real = jobs and is_writing()
         refusal = begin() if is_real else None
         await update_needrun(dag, *arguments, **options)
         if stale := [job for job in jobs if not dag.needrun(job) and is_due(job)]:
@@ -90,6 +97,12 @@ def supervise(workflow: Any, *, listed: Sequence[str], unwanted: Mapping[str, Se
             async for file in older_than_script(job):
                 yield file
 
+    def report_if_fresh(*arguments: Any, **options: Any) -> None:
+        nonlocal is_reporting
+        is_reporting = True
+        create_report(*arguments, **options)
+
+    workflow.create_report = report_if_fresh
     DAG.update_needrun = update_by_receipts
     _IOFile.remove = remove_by_receipt
     Job.outputs_older_than_script_or_notebook = unless_fingerprinted
@@ -127,7 +140,7 @@ def _list_what_stands(listed: Sequence[str]) -> None:
 
 def _clear_unreceipted(study: str, outputs: Sequence[Any]) -> None:
     """Results of 0.1.0, or from before `.work` was deleted, go by their names. They may be edited, so they are kept."""
-    folder = Path("results", study)
+    folder = RESULTS / study
     if (RECEIPTS / folder).exists() or not any((folder / name).exists() for name in ("ensemble.nc", "provenance.json")):
         return
     named = [Path(file.apply_wildcards({"study": study})) for file in outputs if file.get_wildcard_names() == {"study"}]
