@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from climbrief.synthetic.climate import HISTORY, YEARS, Series, global_warming, stream
+from climbrief.common.arrays import Floats
+from climbrief.synthetic.climate import HISTORY, YEARS, global_warming, stream
 from climbrief.synthetic.recipe import LAST_YEAR, Recipe
 
 PERCENTILES = (5, 17, 50, 83, 95)
@@ -22,7 +23,7 @@ class AddedTerm:
     """Of the logarithm."""
     low_confidence_spread: float
 
-    def rise(self, scenario: str, score: float, *, spread: float) -> Series:
+    def rise(self, scenario: str, score: float, *, spread: float) -> Floats:
         """From 1995-2014, for the outcome that lies `score` standard deviations from the median."""
         level = np.cumsum(self.steady_rate + self.rate_per_kelvin * global_warming(scenario))
         return np.asarray(np.exp(spread * score) * (level - level[REFERENCE].mean()))
@@ -50,7 +51,7 @@ def quantile_rows(recipe: Recipe) -> Iterator[tuple[str, str, str, int, int, str
                         yield name, confidence, scenario, year, percentile, f"{level:.5f}"
 
 
-def observed_sum(seed: int) -> Series:
+def observed_sum(seed: int) -> Floats:
     """One draw of all the terms, for the tide gauge."""
     rises = [term.rise(HISTORY, stream(seed, name).normal(), spread=term.spread) for name, term in TERMS.items()]
     return np.asarray(np.sum(rises, axis=0))

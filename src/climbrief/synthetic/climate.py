@@ -11,12 +11,10 @@ from functools import cache
 from importlib.resources import files
 
 import numpy as np
-from numpy.typing import NDArray
 
+from climbrief.common.arrays import Floats
 from climbrief.facts.scenarios import scenario as scenario_facts
 from climbrief.synthetic.recipe import BRANCH_YEAR, EARLIEST_YEAR, LAST_YEAR
-
-Series = NDArray[np.float64]
 
 # One year more than the files hold: December 2100 belongs to the winter of 2101.
 YEARS = np.arange(EARLIEST_YEAR, LAST_YEAR + 2)
@@ -29,28 +27,23 @@ def stream(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
 
-def _remembered(series: Series, persistence: float) -> Series:
+def _remembered(series: Floats, persistence: float) -> Floats:
     return np.convolve(series, persistence ** np.arange(len(series)))[: len(series)]
 
 
-def lagged(series: Series, years: float) -> Series:
+def lagged(series: Floats, years: float) -> Floats:
     """What a system with this response time makes of a forcing. It reaches the forcing if that stays."""
     persistence = np.exp(-1 / years)
     return _remembered((1 - persistence) * series, persistence)
 
 
-def red_noise(shocks: Series, persistence: float) -> Series:
-    """A stationary AR(1) series of variance 1, from shocks of variance 1."""
-    return _remembered(np.concatenate([shocks[:1], np.sqrt(1 - persistence**2) * shocks[1:]]), persistence)
-
-
 @cache
-def global_warming(scenario: str) -> Series:
+def global_warming(scenario: str) -> Floats:
     """Of a middling model since 1850-1900, in K: a smooth curve near round figures for the scenario's emissions."""
     with files(__package__).joinpath("climate.csv").open() as table:
         futures = {row.pop("emissions"): row for row in csv.DictReader(table)}
 
-    def curve(emissions: str) -> Series:
+    def curve(emissions: str) -> Floats:
         knots = PAST_WARMING | {int(year): float(value) for year, value in futures[emissions].items()}
         knots[2125] = 2 * knots[2100] - knots[2075]
         window = np.hanning(31)
@@ -63,7 +56,7 @@ def global_warming(scenario: str) -> Series:
     return middle + _parting(20) * (curve(scenario_facts(scenario).emissions) - middle)
 
 
-def _parting(years: int) -> Series:
+def _parting(years: int) -> Floats:
     """Rises from 0 at the branch year to 1, so that scenarios share their history."""
     return np.clip((YEARS - BRANCH_YEAR) / years, 0, 1)
 
@@ -72,11 +65,11 @@ def _parting(years: int) -> Series:
 class Term:
     """One quantity in one run."""
 
-    forced: Series
-    internal: Series
+    forced: Floats
+    internal: Floats
 
     @property
-    def total(self) -> Series:
+    def total(self) -> Floats:
         return self.forced + self.internal
 
     def __add__(self, other: "Term") -> "Term":
@@ -89,7 +82,7 @@ class Climate:
 
     seed: int
     name: str
-    pattern: bool = False
+    pattern: bool
 
     def trait(self, name: str, mean: float, sd: float) -> float:
         return float(stream(self.seed, self.name, name).normal(mean, sd))
@@ -97,18 +90,17 @@ class Climate:
     def _factor(self, name: str, spread: float) -> float:
         return float(np.exp(self.trait(name, 0, spread)))
 
-    def _shocks(self, quantity: str, scenario: str, member: int) -> Series:
+    def variability(self, quantity: str, scenario: str, member: int, *, sd: float, persistence: float) -> Floats:
+        """A stationary AR(1) series, which a member's scenarios share up to the branch year."""
         past, future = (
             stream(self.seed, self.name, quantity, experiment, member).standard_normal(len(YEARS))
             for experiment in (HISTORY, scenario)
         )
-        return np.where(YEARS <= BRANCH_YEAR, past, future)
+        shocks = np.where(YEARS <= BRANCH_YEAR, past, future)
+        shocks[1:] *= np.sqrt(1 - persistence**2)
+        return sd * self._factor(f"{quantity} variability", 0.15) * _remembered(shocks, persistence)
 
-    def variability(self, quantity: str, scenario: str, member: int, *, sd: float, persistence: float) -> Series:
-        size = sd * self._factor(f"{quantity} variability", 0.15)
-        return size * red_noise(self._shocks(quantity, scenario, member), persistence)
-
-    def warming(self, scenario: str) -> Series:
+    def warming(self, scenario: str) -> Floats:
         """Part of a model's sensitivity shows only late, so the past tells much about the future but not all."""
         middling = global_warming(scenario)
         return self._factor("sensitivity", 0.18) * middling * (1 + self.trait("feedback", 0, 0.025) * middling)
@@ -122,10 +114,8 @@ class Climate:
 
     def precipitation(self, scenario: str, member: int, *, whole_globe: bool) -> Term:
         """As a multiple of the pre-industrial mean."""
-        per_kelvin, sd = (self.trait("wetting", 0.018, 0.004), 0.005)
-        if not whole_globe:
-            per_kelvin, sd = (self.trait("wetting", 0.025, 0.018), 0.07)
-        forced = np.exp(per_kelvin * self.warming(scenario))
+        per_kelvin, spread, sd = (0.018, 0.004, 0.005) if whole_globe else (0.025, 0.018, 0.07)
+        forced = np.exp(self.trait("wetting", per_kelvin, spread) * self.warming(scenario))
         return Term(forced, self.variability("pr", scenario, member, sd=sd, persistence=0.1))
 
     def thermosteric(self, scenario: str, member: int) -> Term:

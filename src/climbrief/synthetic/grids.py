@@ -1,15 +1,13 @@
 """Tiny global grids, and where on them the study's region lies."""
 
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from climbrief.common.arrays import Floats, Mask
 from climbrief.config.archive import Box, Outline, Point, Reference, Region, region_settings
 from climbrief.sources.grids.outlines import outline_of
 
-Field = NDArray[np.float64]
 Bounds = tuple[float, float, float, float]
 """South, north, west and east, with east above west."""
 
@@ -31,63 +29,45 @@ def bounds(region: Region) -> Bounds:
     return GLOBE
 
 
-@dataclass(frozen=True)
-class Grid:
-    rows: int
-    columns: int
-    west: float
-
-    @property
-    def lat_edges(self) -> Field:
-        return np.linspace(-90, 90, self.rows + 1)
-
-    @property
-    def lon_edges(self) -> Field:
-        return np.linspace(self.west, self.west + 360, self.columns + 1)
-
-    @property
-    def centres(self) -> tuple[Field, Field]:
-        """Latitude and longitude of every cell."""
-        lat, lon = ((edges[1:] + edges[:-1]) / 2 for edges in (self.lat_edges, self.lon_edges))
-        by_row, by_column = np.meshgrid(lat, lon, indexing="ij")
-        return by_row, by_column
-
-    @property
-    def areas(self) -> Field:
+class ModelGrid:
+    def __init__(self, rows: int, columns: int, west: float) -> None:
+        self.lat_edges, self.lon_edges = np.linspace(-90, 90, rows + 1), np.linspace(west, west + 360, columns + 1)
+        centres = ((edges[1:] + edges[:-1]) / 2 for edges in (self.lat_edges, self.lon_edges))
+        self.lat, self.lon = np.meshgrid(*centres, indexing="ij")
+        self.areas = np.outer(np.diff(np.sin(np.radians(self.lat_edges))) / 2, np.full(columns, 1 / columns))
         """As shares of the globe."""
-        return np.outer(np.diff(np.sin(np.radians(self.lat_edges))) / 2, np.full(self.columns, 1 / self.columns))
 
-    def touching(self, box: Bounds) -> NDArray[np.bool_]:
+    def touching(self, box: Bounds) -> Mask:
         south, north, west, east = box
         rows = (self.lat_edges[1:] > south) & (self.lat_edges[:-1] < north)
         past_west = (self.lon_edges[:-1] - west) % 360
-        columns = (past_west < east - west) | (past_west + 360 / self.columns > 360)
+        columns = (past_west < east - west) | (past_west + np.diff(self.lon_edges) > 360)
         return np.outer(rows, columns)
 
-    def balancing(self, box: Bounds) -> NDArray[np.bool_]:
-        return ~self.touching(box) & (self.centres[0] < OPEN_OCEAN_LATITUDE)
+    def balancing(self, box: Bounds) -> Mask:
+        return ~self.touching(box) & (self.lat < OPEN_OCEAN_LATITUDE)
 
-    def seesaw(self, box: Bounds) -> Field:
+    def seesaw(self, box: Bounds) -> Floats:
         """1 in the region and 0 on average, because other water sinks as the region's rises."""
         inside, outside = self.touching(box), self.balancing(box)
         return np.asarray(inside - outside * self.areas[inside].sum() / self.areas[outside].sum())
 
-    def land(self, box: Bounds) -> NDArray[np.bool_]:
-        every_third_column = np.arange(self.columns) % 3 == 0
+    def land(self, box: Bounds) -> Mask:
+        every_third_column = np.arange(self.lon.shape[1]) % 3 == 0
         return np.asarray(~self.touching(box) & ~self.balancing(box) & every_third_column)
 
-    def land_percentage(self) -> Field:
+    def land_percentage(self) -> Floats:
         """Cells this large all hold both land and sea."""
-        return np.asarray(30 + 20 * np.sin(np.radians(self.centres[0])))
+        return np.asarray(30 + 20 * np.sin(np.radians(self.lat)))
 
-    def temperature_pattern(self) -> Field:
+    def temperature_pattern(self) -> Floats:
         """North against south and east against west, with a global mean of 0."""
-        lat, lon = np.radians(self.centres)
-        shape: Field = 1.2 * np.sin(lat) + np.cos(lat) * np.cos(lon)
+        lat, lon = np.radians([self.lat, self.lon])
+        shape: Floats = 1.2 * np.sin(lat) + np.cos(lat) * np.cos(lon)
         return shape - np.average(shape, weights=self.areas)
 
 
-GRIDS = (Grid(4, 6, 0), Grid(4, 8, -180), Grid(5, 6, -180), Grid(6, 6, 0))
+GRIDS = (ModelGrid(4, 6, 0), ModelGrid(4, 8, -180), ModelGrid(5, 6, -180), ModelGrid(6, 6, 0))
 
 
 def leaves_room(box: Bounds) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from climbrief.synthetic.climate import Climate
-from climbrief.synthetic.grids import GRIDS, Grid
+from climbrief.synthetic.grids import GRIDS, ModelGrid
 from climbrief.synthetic.recipe import Recipe
 
 _TREES = (
@@ -16,18 +16,13 @@ _CALENDARS = ("noleap", "proleptic_gregorian", "360_day", "standard", "365_day")
 
 
 @dataclass(frozen=True)
-class Model:
-    climate: Climate
-    grid: Grid
+class Model(Climate):
+    grid: ModelGrid
     calendar: str
     split_year: int | None
     """Where its scenario files are cut in two."""
     zos_holds_global_rise: bool
     step: float
-
-    @property
-    def name(self) -> str:
-        return self.climate.name
 
 
 def fictional_models(recipe: Recipe) -> list[Model]:
@@ -35,7 +30,9 @@ def fictional_models(recipe: Recipe) -> list[Model]:
     names = [f"{kind}{tree}-ESM" for kind, tree in product(_KINDS, _TREES.split())]
     return [
         Model(
-            Climate(options.seed, name, options.pattern),
+            options.seed,
+            name,
+            options.pattern,
             GRIDS[position % len(GRIDS)],
             _CALENDARS[position % len(_CALENDARS)],
             split_year=2060 if position % 12 == 2 else None,

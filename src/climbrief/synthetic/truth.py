@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
-import netCDF4
 import numpy as np
 
-from climbrief.common.arrays import DIMENSIONS
-from climbrief.facts.variables import variable
+from climbrief.common.arrays import DIMENSIONS, Floats
+from climbrief.facts.quantities import quantity
 from climbrief.synthetic.added_terms import observed_sum
-from climbrief.synthetic.climate import HISTORY, YEARS, Climate, Series
-from climbrief.synthetic.fields import climatology, regional
+from climbrief.synthetic.climate import HISTORY, YEARS, Climate
 from climbrief.synthetic.grids import bounds
 from climbrief.synthetic.models import fictional_models, member_label
-from climbrief.synthetic.netcdf import NOTICE
+from climbrief.synthetic.netcdf import Stored, write_netcdf
 from climbrief.synthetic.recipe import LAST_OBSERVED_YEAR, LAST_YEAR, Recipe
+from climbrief.synthetic.simulation import climatology, regional
 
 GAUGE_DATUM = 7.0
 
@@ -36,52 +35,37 @@ def observed_record(recipe: Recipe) -> dict[int, float]:
     return {year: float(values[year - YEARS[0]]) for year in range(recipe.first_year, LAST_OBSERVED_YEAR + 1)}
 
 
-def _change(recipe: Recipe, values: Series) -> Series:
+def _change(recipe: Recipe, values: Floats) -> Floats:
     """From the baseline, over the years of the archive. NaN if the baseline is outside them."""
     first, last = recipe.reference
     inside = (first <= YEARS) & (last >= YEARS)
     base = values[..., inside].mean(axis=-1, keepdims=True) if inside.any() else np.nan
-    change = 100 * (values / base - 1) if variable(recipe.variable).in_percent else values - base
+    change = 100 * (values / base - 1) if quantity(recipe.variable).in_percent else values - base
     return change[..., (recipe.first_year <= YEARS) & (YEARS <= LAST_YEAR)]
 
 
 def write_truth(recipe: Recipe, target: Path) -> None:
     models, members, scenarios = fictional_models(recipe), range(recipe.options.members), recipe.all_scenarios
-    terms = [
-        [[regional(recipe, model.climate, name, run) for run in members] for model in models] for name in scenarios
-    ]
+    terms = [[[regional(recipe, model, name, run) for run in members] for model in models] for name in scenarios]
     anomaly = _change(recipe, np.array([[[term.total for term in runs] for runs in row] for row in terms]))
     forced = _change(recipe, np.array([[runs[0].forced for runs in row] for row in terms]))
     world = _change(recipe, np.array([regional(recipe, _world(recipe), name, 0).total for name in scenarios]))
-    scenario_term = forced.mean(axis=1)
+    mean, internal, unit = forced.mean(axis=1), anomaly - forced[:, :, None], quantity(recipe.variable).unit
+
+    def term(dimensions: tuple[str, ...], values: Floats, meaning: str) -> Stored:
+        return dimensions, values, {"long_name": meaning, "units": unit}
+
+    by_scenario, by_model = ("scenario", "year"), ("scenario", "model", "year")
+    years = np.arange(recipe.first_year, LAST_YEAR + 1, dtype=np.int32)
+    labels = scenarios, [model.name for model in models], list(map(member_label, members)), years
     contents = {
-        "anomaly": (DIMENSIONS, anomaly, "each run's change from its own baseline mean: the sum of the three terms"),
-        "scenario_term": (("scenario", "year"), scenario_term, "the models' mean forced response"),
-        "model_term": (
-            ("scenario", "model", "year"),
-            forced - scenario_term[:, None],
-            "each model's forced response less the mean",
+        **{name: ((name,), np.array(each), {}) for name, each in zip(DIMENSIONS, labels, strict=True)},
+        "anomaly": term(
+            DIMENSIONS, anomaly, "each run's change from its own baseline mean: the sum of the three terms"
         ),
-        "internal_term": (
-            DIMENSIONS,
-            anomaly - forced[:, :, None],
-            "natural variability, that of the baseline included",
-        ),
-        "world": (("scenario", "year"), world, "how the observed climate goes on; sterodynamic for sea level"),
+        "scenario_term": term(by_scenario, mean, "the models' mean forced response"),
+        "model_term": term(by_model, forced - mean[:, None], "each model's forced response less the mean"),
+        "internal_term": term(DIMENSIONS, internal, "natural variability, that of the baseline included"),
+        "world": term(by_scenario, world, "how the observed climate goes on; sterodynamic for sea level"),
     }
-    labels = {
-        "scenario": np.array(scenarios),
-        "model": np.array([model.name for model in models]),
-        "member": np.array([member_label(member) for member in members]),
-        "year": np.arange(recipe.first_year, LAST_YEAR + 1, dtype=np.int32),
-    }
-    facts = variable(recipe.variable)
-    with netCDF4.Dataset(target, "w") as file:
-        file.comment = NOTICE
-        for name, values in labels.items():
-            file.createDimension(name, len(values))
-            file.createVariable(name, values.dtype, (name,))[:] = values
-        for name, (dimensions, values, meaning) in contents.items():
-            stored = file.createVariable(name, "f8", dimensions)
-            stored.setncatts({"long_name": meaning, "units": "%" if facts.in_percent else facts.unit})
-            stored[:] = values
+    write_netcdf(target, {}, contents)

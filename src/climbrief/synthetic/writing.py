@@ -1,12 +1,13 @@
 """All of a study's synthetic files."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from climbrief.storage.files import StrPath, atomic, write_text
 from climbrief.synthetic.added_terms import quantile_rows
-from climbrief.synthetic.archive import write_archive
+from climbrief.synthetic.models import fictional_models
+from climbrief.synthetic.netcdf import write_field
 from climbrief.synthetic.recipe import Recipe
+from climbrief.synthetic.simulation import simulations
 from climbrief.synthetic.truth import observed_record, write_truth
 
 
@@ -14,7 +15,13 @@ def write_synthetic(
     recipe: Recipe, *, archive: StrPath, observations: StrPath, components: StrPath, truth: StrPath
 ) -> None:
     """`components` has only its header unless the recipe asks for them."""
-    write_archive(recipe, Path(archive))
+    for model in fictional_models(recipe):
+        runs = list(simulations(recipe, model))
+        for run in runs:
+            for variable, values in run.fields().items():
+                write_field(archive, run, variable, values)
+        if recipe.region != "global" and recipe.region.surface != "all":
+            write_field(archive, runs[0], "sftlf", model.grid.land_percentage())
     _write_csv(observations, "year,value", ((year, f"{value:.7g}") for year, value in observed_record(recipe).items()))
     rows = quantile_rows(recipe) if recipe.options.components else ()
     _write_csv(components, "component,confidence,scenario,year,quantile,value", rows)
