@@ -1,6 +1,7 @@
-// Typesets document.json: a brief's tree, in parts. It holds no sentence of the brief.
+// Typesets a brief's tree, which comes in parts as JSON. It holds no sentence of the brief.
 
-#let brief = json("document.json")
+#let brief = json(bytes(sys.inputs.brief))
+#let figures = brief.figures.pairs().map(((name, svg)) => (name, bytes(svg))).to-dict()
 #let (ink, muted, deep, accent, wash, rule, warning) = (
   "#1b1f23", "#565e66", "#0f3d44", "#00695f", "#eef5f4", "#dfe2e5", "#8a2b6b",
 ).map(rgb)
@@ -115,7 +116,7 @@
       width: 100%, fill: callout.lighten(93%), stroke: (left: 2.5pt + callout), inset: (x: 0.9em, y: 0.7em), inner(),
     ),
     figure: () => figure(
-      image(brief.pictures.at(node.target), alt: node.text, width: picture-width),
+      image(figures.at(node.target), format: "svg", alt: node.text, width: picture-width),
       caption: if node.children != () { inner() },
     ),
     table: () => tabulate(node, again, air),
@@ -132,8 +133,8 @@
     column-gutter: 1em,
     align: bottom,
     text(accent)[#draw(nodes.slice(0, at))],
-    if "logo" in brief.pictures {
-      let logo(..size) = image(brief.pictures.logo, alt: brief.logo_alt, ..size)
+    if brief.logo != () {
+      let logo(..size) = image(bytes(brief.logo), alt: brief.logo_alt, ..size)
       context if measure(logo(height: 12mm)).width > 60mm { logo(width: 60mm) } else { logo(height: 12mm) }
     },
   ))

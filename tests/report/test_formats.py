@@ -18,7 +18,7 @@ from report.studies import PROVENANCE, cube, made, make, record
 from climbrief.analysis import Evidence
 from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
-from climbrief.report.document import Picture, parse
+from climbrief.report.document import parse
 from climbrief.report.drafting import draft
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.formats.pdf import to_pdf
@@ -177,7 +177,7 @@ def test_the_pdf_is_tagged_and_passes_the_typesetters_accessibility_checks(crowd
     assert {"/H1", "/H2", "/P", "/L", "/Table", "/TH", "/Figure"} <= {each.get("/S") for each in tagged}
     figures = json.loads((folder / "figures/figures.json").read_bytes())
     assert {figure["alt"] for figure in figures.values()} <= {each.get("/Alt") for each in tagged}
-    pictures = {name: Picture(".svg", (folder / f"figures/{name}.svg").read_bytes()) for name in figures}
+    pictures = {name: (folder / f"figures/{name}.svg").read_bytes() for name in figures}
     assert b"pdfuaid" in to_pdf(draft(summary, figures, study.study), pictures, standard="ua-1")
 
 

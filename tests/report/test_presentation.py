@@ -85,7 +85,7 @@ def test_a_logo_of_any_kind_becomes_a_small_png(tmp_path):
     (tmp_path / "drawn.svg").write_text(
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 3 1"><rect width="3" height="1" fill="red"/></svg>'
     )
-    photo, drawn = (Image.open(BytesIO(read_logo(tmp_path / name).content)) for name in ("photo.JPG", "drawn.svg"))
+    photo, drawn = (Image.open(BytesIO(read_logo(tmp_path / name))) for name in ("photo.JPG", "drawn.svg"))
     assert (photo.format, photo.size, drawn.size) == ("PNG", (900, 300), (900, 300))
     assert drawn.getpixel((450, 150)) == (255, 0, 0, 255)
 

@@ -5,8 +5,8 @@ format can run it or fetch anything for it.
 """
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from markdown_it import MarkdownIt
@@ -16,7 +16,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FIGURE_PATH = re.compile(r"figures/(\w+)\.png")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Node:
     kind: str
     """markdown-it's name for it, or `figure` or `caption`."""
@@ -33,17 +33,6 @@ class Node:
     def plain(self) -> str:
         return self.text + "".join(child.plain() for child in self.children)
 
-    def walk(self) -> Iterator["Node"]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-
-@dataclass(frozen=True)
-class Picture:
-    suffix: str
-    content: bytes
-
 
 @dataclass(frozen=True)
 class Document:
@@ -53,7 +42,8 @@ class Document:
     stamp: str
     """A warning for every page, or nothing."""
     author: str
-    logo: Picture | None
+    logo: bytes | None
+    """As PNG."""
     logo_alt: str
     language: str
     region: str
@@ -79,36 +69,33 @@ def parse(markdown: str, figures: Collection[str] = ()) -> list[Node]:
         for block in _figure(source, figures) or _convert(source):
             previous = blocks[-1] if blocks else Node("")
             if previous.kind == "figure" and not previous.children and _opens_in_bold(block):
-                blocks[-1] = replace(previous, children=[Node("caption", block.children)])
-            elif block.kind == "table" and _opens_in_bold(previous):
-                blocks[-1] = replace(block, children=[Node("caption", previous.children), *block.children])
-            else:
-                blocks.append(block)
+                previous.children.append(Node("caption", block.children))
+                continue
+            if block.kind == "table" and _opens_in_bold(previous):
+                block.children.insert(0, Node("caption", blocks.pop().children))
+            blocks.append(block)
     return blocks
 
 
 def numbered(blocks: list[Node], *kinds: str) -> list[Node]:
-    """With a number in each caption that opens with one of these words, as in `**Figure.**`."""
+    """Put a number in each caption that opens with one of these words, as in `**Figure.**`."""
     counts = {f"{kind}.": count(1) for kind in kinds}
-
-    def number(node: Node) -> Node:
-        if node.kind == "caption" and (word := node.children[0].plain()) in counts:
-            label = Node("strong", [Node("text", text=f"{word[:-1]} {next(counts[word])}.")])
-            return replace(node, children=[label, *node.children[1:]])
-        return replace(node, children=[number(child) for child in node.children])
-
-    return [number(block) for block in blocks]
+    for caption in _every("caption", blocks):
+        if (word := caption.children[0].plain()) in counts:
+            caption.children[0].children = [Node("text", text=f"{word[:-1]} {next(counts[word])}.")]
+    return blocks
 
 
 def as_subsection(blocks: list[Node]) -> list[Node]:
-    """Someone's own blocks, with their headings moved below those that start the brief's pages."""
-    levels = sorted({node.number for block in blocks for node in block.walk() if node.kind == "heading"})
+    """Move the headings of someone's own blocks below those that start the brief's pages."""
+    levels = sorted({heading.number for heading in _every("heading", blocks)})
+    for heading in _every("heading", blocks):
+        heading.number = min(3 + levels.index(heading.number), 6)
+    return blocks
 
-    def demote(node: Node) -> Node:
-        number = min(3 + levels.index(node.number), 6) if node.kind == "heading" else node.number
-        return replace(node, number=number, children=[demote(child) for child in node.children])
 
-    return [demote(block) for block in blocks]
+def _every(kind: str, nodes: list[Node]) -> list[Node]:
+    return [found for node in nodes for found in ([node] if node.kind == kind else _every(kind, node.children))]
 
 
 def _opens_in_bold(block: Node) -> bool:
@@ -120,16 +107,12 @@ def _figure(source: SyntaxTreeNode, figures: Collection[str]) -> list[Node]:
         case [image] if image.type == "image":
             path = _FIGURE_PATH.fullmatch(str(image.attrs["src"]))
             if path and path[1] in figures:
-                return [Node("figure", text=Node("", _children(image)).plain(), target=path[1])]
+                return [Node("figure", text=_convert(image)[0].plain(), target=path[1])]
     return []
 
 
-def _children(source: SyntaxTreeNode) -> list[Node]:
-    return [node for child in source.children for node in _convert(child)]
-
-
 def _convert(source: SyntaxTreeNode) -> list[Node]:
-    children = _children(source)
+    children = [node for child in source.children for node in _convert(child)]
     match source.type:
         case "inline" | "thead" | "tbody":
             return children

@@ -7,14 +7,13 @@ import typst
 from PIL import Image
 
 from climbrief.errors import InputError
-from climbrief.report.document import Picture
 
 # Some 13 mm at 600 dots to the inch.
 _PIXELS = 300
 _PAGE = "#set page(width: auto, height: auto, margin: 0pt, fill: none)\n"
 
 
-def read_logo(path: Path) -> Picture:
+def read_logo(path: Path) -> bytes:
     """As a small PNG, whatever it was: that sheds a drawing's scripts and links, and a photograph's bulk."""
     try:
         content = _drawn(path) if path.suffix.lower() == ".svg" else path.read_bytes()
@@ -23,7 +22,7 @@ def read_logo(path: Path) -> Picture:
         raise InputError(f"logo: '{path}' cannot be read as a picture. Give a PNG, JPEG or SVG file.") from None
     picture.thumbnail((6 * _PIXELS, _PIXELS))
     picture.save(png := BytesIO(), "png")
-    return Picture(".png", png.getvalue())
+    return png.getvalue()
 
 
 def _drawn(svg: Path) -> bytes:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from climbrief.config.brief import Presentation
-from climbrief.report.document import Picture
 from climbrief.report.drafting import draft
 from climbrief.report.findings.summary import Summary
 from climbrief.report.formats.docx import to_docx
@@ -20,8 +19,8 @@ def write_briefs(summary: Summary, figures: StrPath, chosen: Presentation, targe
     described = json.loads(Path(figures, "figures.json").read_bytes())
     document = draft(summary, described, chosen)
 
-    def pictures(suffix: str) -> dict[str, Picture]:
-        return {name: Picture(suffix, Path(figures, name + suffix).read_bytes()) for name in described}
+    def pictures(suffix: str) -> dict[str, bytes]:
+        return {name: Path(figures, name + suffix).read_bytes() for name in described}
 
     writers = {
         ".json": lambda: (summary.model_dump_json(indent=2) + "\n").encode(),

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from climbrief.common.arrays import Floats
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
-from climbrief.report.figures.lettering import LINE, QUIET, Lettered, width_of
+from climbrief.report.figures.lettering import LINE, QUIET, Words, width_of
 from climbrief.report.figures.palette import GREY, GRID
 from climbrief.report.wording import Wording
 
@@ -38,13 +38,6 @@ class Axis:
         length = abs(end - start)
         per_mm = (high - low) / max(length - sum(pad), length / 4)
         return cls(low - pad[0] * per_mm, high + pad[1] * per_mm, start, end)
-
-    @classmethod
-    def of_years(cls, years: ArrayLike, start: float, end: float) -> Self:
-        """Data that stop in 2099 still get a tick at 2100, and a lone year stands in the middle."""
-        first, last = np.min(np.asarray(years)), np.max(np.asarray(years))
-        low, high = (first, last + (last % 100 == 99)) if first < last else (last - 0.5, last + 0.5)
-        return cls(low, high, start, end)
 
     def __call__(self, values: ArrayLike) -> Floats:
         share: Floats = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
@@ -91,6 +84,20 @@ def bottom_axis(canvas: Canvas, x: Axis, y: float, *, years: bool = False, grid_
     canvas.line([x.start, x.end], y, GREY)
 
 
+def year_axes(canvas: Canvas, years: ArrayLike, y: Axis, left: float, right: float, *, shares: bool = False) -> Axis:
+    """Both axes of a plot over time. Data that stop in 2099 still get a tick at 2100, and a lone year is centred."""
+    first, last = np.min(np.asarray(years)), np.max(np.asarray(years))
+    low, high = (first, last + (last % 100 == 99)) if first < last else (last - 0.5, last + 0.5)
+    x = Axis(low, high, value_axis(canvas, y, left, right, shares=shares), right)
+    bottom_axis(canvas, x, y.start, years=True)
+    return x
+
+
+def slots(start: float, end: float, count: int) -> Floats:
+    """The centres of so many equal rows or columns."""
+    return start + (np.arange(count) + 0.5) * (end - start) / count
+
+
 def spread(wanted: ArrayLike, sizes: ArrayLike, first: float, last: float) -> Floats:
     """Centres for labels along a line: in the same order, apart, within bounds, and as near as can be to `wanted`.
 
@@ -114,7 +121,7 @@ class EndLabel:
     x: float
     y: float
     colour: str
-    lines: Sequence[Lettered]
+    lines: Sequence[Words]
 
 
 LEADER = 3.4
@@ -128,10 +135,9 @@ def label_ends(canvas: Canvas, x: float, labels: Sequence[EndLabel], top: float,
     centres = spread([label.y for label in labels], sizes, top, bottom)
     for label, lines, centre in zip(labels, texts, centres, strict=True):
         canvas.line([label.x + 0.5, x + 0.5, x + LEADER - 0.7], [label.y, label.y, centre], label.colour, 0.4)
-        for row, (text, style) in enumerate(lines):
-            canvas.text(x + LEADER, centre + LINE * (row - (len(lines) - 1) / 2), text, style)
+        canvas.stack(x + LEADER, centre, lines)
 
 
-def label_room(lines: Sequence[Lettered]) -> float:
+def label_room(lines: Sequence[Words]) -> float:
     """The width that `label_ends` needs for these lines."""
     return LEADER + max(width_of(text, style) for text, style in lines)

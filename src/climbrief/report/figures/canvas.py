@@ -3,6 +3,7 @@
 Layouts measure their labels and then place everything once, so matplotlib needs no layout pass.
 """
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -14,7 +15,8 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
-from climbrief.report.figures.lettering import LINE, PLAIN, POINT, QUIET, STRONG, TITLE, TextStyle, width_of, wrapped
+from climbrief.common.arrays import Floats
+from climbrief.report.figures.lettering import LINE, PLAIN, POINT, QUIET, STRONG, TITLE, Style, Words, width_of, wrapped
 from climbrief.report.figures.palette import WARNING, WHITE
 from climbrief.report.wording import Wording
 
@@ -39,12 +41,23 @@ class Canvas:
         self._paragraph(subtitle, RIGHT - LEFT - bool(stamp) * (width_of(stamp, STRONG) + 3), QUIET, LINE)
         self.top += 1.8
 
-    def text(self, x: ArrayLike, y: ArrayLike, text: str, style: TextStyle = PLAIN, align: Align = "left") -> None:
+    def text(self, x: ArrayLike, y: ArrayLike, text: str, style: Style = PLAIN, align: Align = "left") -> None:
         """One line, whose digits are centred on the height `y`."""
         at = float(np.asarray(x)), float(np.asarray(y)) + 0.32 * style.points * POINT
         self._add(Text(*at, text, color=style.colour, fontproperties=style.font, ha=align, parse_math=False))
 
-    def cleared_text(self, x: float, y: float, text: str, style: TextStyle = PLAIN) -> None:
+    def stack(self, x: float, y: float, lines: Sequence[Words], align: Align = "left") -> None:
+        """Lines under one another, centred on the height `y`."""
+        for row, (text, style) in enumerate(lines):
+            self.text(x, y + LINE * (row - (len(lines) - 1) / 2), text, style, align)
+
+    def column(self, x: float, heights: Floats, cells: Sequence[Words], align: Align = "left") -> float:
+        """A text at each height. Returns the column's width."""
+        for y, (text, style) in zip(heights, cells, strict=True):
+            self.text(x, y, text, style, align)
+        return max(width_of(*cell) for cell in cells)
+
+    def cleared_text(self, x: float, y: float, text: str, style: Style = PLAIN) -> None:
         """Centred, on white, so that no grid line runs through it."""
         half = width_of(text, style) / 2 + 0.5
         self.bar(x - half, x + half, y - 1.2, y + 1.2, WHITE)
@@ -89,7 +102,7 @@ class Canvas:
         if across.size:
             self._add(Line2D(across, down, ls="", marker=shape, ms=size / POINT, mec=colour, mfc=face, mew=0.6))
 
-    def _paragraph(self, text: str, width: float, style: TextStyle, leading: float) -> None:
+    def _paragraph(self, text: str, width: float, style: Style, leading: float) -> None:
         for line in wrapped(text, width, style):
             self.text(LEFT, self.top + leading / 2, line, style)
             self.top += leading

@@ -6,7 +6,7 @@ import pandas as pd
 from climbrief.common.arrays import Floats
 from climbrief.facts.components import ADDED
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Axis, bottom_axis
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, slots
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import GREY, INK, tint
@@ -32,31 +32,22 @@ def draw(plotter: Plotter) -> Chart | None:
     # Terms whose medians read the same share the lead.
     tied = number(abs(medians[largest])) in [number(abs(medians[name])) for name in others]
     canvas = plotter.canvas("contributions", scenarios[-1], None if tied else largest, medians)
-    labels = {name: plotter.say("term_label", name) for name in names}
     top, floor = canvas.top + LINE + 0.3, canvas.bottom - AXIS
-    heights = top + (np.arange(len(names)) + 0.5) * (floor - top) / len(names)
-    for name, height in zip(names, heights, strict=True):
-        canvas.text(LEFT, height, labels[name], STRONG if name == _TOTAL else PLAIN)
-    edges = np.linspace(LEFT + max(map(width_of, labels.values())) + 3, RIGHT + _GAP, len(scenarios) + 1)
+    heights = slots(top, floor, len(names))
+    labels = [(plotter.say("term_label", name), STRONG if name == _TOTAL else PLAIN) for name in names]
+    edges = np.linspace(LEFT + canvas.column(LEFT, heights, labels) + 3, RIGHT + _GAP, len(scenarios) + 1)
     numbers = max(width_of(number(median), STRONG) for median in data["median"])
     ends = max((width_of(number(upper)) for upper in data.upper.dropna()), default=0)
     for name, left, right in zip(scenarios, edges[:-1], edges[1:] - _GAP, strict=True):
         x = Axis.around([data[_VALUES], 0], left + numbers + 1.5, right, (0.5, ends + 1))
         bottom_axis(canvas, x, floor, grid_to=top)
-        _heading(plotter, canvas, name, left, right)
+        text, style = plotter.label(name, right - left - width_of(plotter.say("marked", "", name), STRONG) - 1)
+        canvas.text(left, canvas.top + LINE / 2, plotter.say("marked", text, name), style)
         terms = data[data.scenario == name].set_index("component")[_VALUES].reindex(names).astype(float)
         _terms(plotter, canvas, terms, x, heights, plotter.colours[name])
     if _TOTAL in names:
         canvas.line([LEFT, RIGHT], top + names.index(_TOTAL) * (floor - top) / len(names), GREY, 0.4)
     return plotter.chart("contributions", canvas, data, scenarios=scenarios, medians=medians, stressed=_STRESS in names)
-
-
-def _heading(plotter: Plotter, canvas: Canvas, name: str, left: float, right: float) -> None:
-    note = f" {plotter.say('emulated')}" * (name in plotter.outlook.emulated)
-    text, style = plotter.label(name, right - left - width_of(note))
-    canvas.text(left, canvas.top + LINE / 2, text, style)
-    if note:
-        canvas.text(left + width_of(text, style) + 0.8, canvas.top + LINE / 2, note.strip(), QUIET)
 
 
 def _terms(plotter: Plotter, canvas: Canvas, terms: pd.DataFrame, x: Axis, heights: Floats, colour: str) -> None:

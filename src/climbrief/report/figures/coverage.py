@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from climbrief.report.figures.axes import Axis, spread, value_axis
+from climbrief.report.figures.axes import Axis, slots, spread, value_axis
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import ACCENT, GREY, INK, MUTED
@@ -37,7 +37,7 @@ def _group(plotter: Plotter, canvas: Canvas, data: pd.DataFrame, left: float, ri
     """One scenario's horizons."""
     horizons = [horizon for horizon in plotter.outlook.horizons if horizon in set(data.horizon)]
     step = (right - left) / len(horizons)
-    centres = {horizon: left + (index + 0.5) * step for index, horizon in enumerate(horizons)}
+    centres = dict(zip(horizons, slots(left, right, len(horizons)), strict=True))
     canvas.line([left, right], y.start, GREY)
     taken = np.inf
     for horizon in reversed(horizons):

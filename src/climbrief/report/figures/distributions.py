@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, spread
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, slots, spread
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, shortened, width_of
 from climbrief.report.figures.palette import GREY, INK, MUTED, tint
 from climbrief.report.figures.plotter import NAME_AS_LABEL, Chart, Plotter
-from climbrief.report.findings.outlook import Projection
 
 _DIVIDE = 116
 _LEAST_ROW = 14
@@ -24,31 +23,23 @@ def draw(plotter: Plotter) -> Chart | None:
     models = models.merge(plotter.table("divergence")[[*keys, "kl", "outlier"]], how="left", on=keys)
     models["outlier"] = models.outlier.eq(True)
     models = models.astype(dict.fromkeys(["weight", "mean", "sd", "kl"], float)).sort_values(keys)
-    if (focus := _focus(plotter, models)) is None:
+    marked = models[models.horizon == plotter.far.horizon].groupby("scenario").outlier.any()
+    if not (ranges := [each for each in reversed(plotter.last_ranges) if each.scenario in marked]):
         return None
+    # The scenario with most to show: separate groups, then outliers, then real runs, then high emissions.
+    focus = max(ranges, key=lambda each: (bool(each.split), marked[each.scenario], not each.emulated))
     models = models[models.scenario == focus.scenario]
     last = models[models.horizon == focus.horizon]
     outliers, centres = list(last.model[last.outlier]), (last["mean"].min(), last["mean"].max())
     shown = {"focus": focus, "n_models": len(last), "centres": centres, "outliers": outliers}
     canvas = plotter.canvas("distributions", shown)
     known = [horizon for horizon in plotter.outlook.horizons if horizon in set(models.horizon)]
-    horizons = thinned(
-        known, int((canvas.bottom - AXIS - canvas.top - LINE) / _LEAST_ROW), plotter.outlook.near.horizon
-    )
+    room = canvas.bottom - AXIS - canvas.top - LINE
+    horizons = thinned(known, int(room / _LEAST_ROW), plotter.outlook.near.horizon)
     models = plotter.flagged(models[models.horizon.isin(horizons)])
     _ridges(plotter, canvas, models, horizons)
     _ranking(plotter, canvas, last.dropna(subset="kl"), plotter.colours[focus.scenario])
     return plotter.chart("distributions", canvas, models, horizons=horizons, marked=models.outlier.any(), **shown)
-
-
-def _focus(plotter: Plotter, models: pd.DataFrame) -> Projection | None:
-    """The scenario with most to show: separate groups, then outliers, then real runs, then high emissions."""
-
-    def of(each: Projection) -> pd.DataFrame:
-        return models[(models.horizon == each.horizon) & (models.scenario == each.scenario)]
-
-    ranges = [each for each in reversed(plotter.last_ranges) if len(of(each))]
-    return max(ranges, key=lambda each: (bool(each.split), of(each).outlier.any(), not each.emulated), default=None)
 
 
 def _ridges(plotter: Plotter, canvas: Canvas, models: pd.DataFrame, horizons: list[str]) -> None:
@@ -107,17 +98,16 @@ def _ranking(plotter: Plotter, canvas: Canvas, models: pd.DataFrame, colour: str
     top = canvas.top + LINE + 1.5
     fit = int((canvas.bottom - top - AXIS) / LINE)
     shown = models.sort_values("kl", ascending=False, kind="stable").head(fit)
-    row = min((canvas.bottom - top - AXIS) / len(shown), 5)
+    floor = min(canvas.bottom - AXIS, top + 5 * len(shown))
     styles = [STRONG if outlier else PLAIN for outlier in shown.outlier]
     names = [shortened(model, NAME_AS_LABEL, style) for model, style in zip(shown.model, styles, strict=True)]
     left = _DIVIDE + max(map(width_of, names, styles)) + 1.5
     x = Axis(0, max(shown.kl.max(), 0.01), left, RIGHT - 9)
-    for index, (name, style, kl) in enumerate(zip(names, styles, shown.kl, strict=True)):
-        y = top + (index + 0.5) * row
+    for name, style, kl, y in zip(names, styles, shown.kl, slots(top, floor, len(shown)), strict=True):
         canvas.text(left - 1.5, y, name, style, "right")
         canvas.bar(left, x.at(kl), y - 1, y + 1, INK if style.bold else tint(colour, 0.5))
         canvas.text(x.at(kl) + 0.8, y, plotter.wording.digits(kl, 2), QUIET)
         if style.bold:
             canvas.marks(x.at(kl) + 7.5, y, INK, 1.3, shape=_OUTLIER)
     key = plotter.say("distributions_key", len(shown), len(models), shown.outlier.any())
-    canvas.text(RIGHT, top + len(shown) * row + AXIS - LINE / 2, key, QUIET, "right")
+    canvas.text(RIGHT, floor + AXIS - LINE / 2, key, QUIET, "right")

@@ -1,14 +1,12 @@
 """The fan chart: the past, each scenario's median, and the ranges at the last horizon."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from climbrief.common.arrays import Floats
-from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, label_ends, label_room, value_axis, year_axes
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
-from climbrief.report.figures.lettering import LINE, QUIET, STRONG, Lettered, width_of
+from climbrief.report.figures.lettering import LINE, QUIET, STRONG, Words, width_of
 from climbrief.report.figures.palette import GREY, INK, PALE, tint
 from climbrief.report.figures.plotter import Chart, Plotter
 from climbrief.report.findings.base import extent
@@ -28,18 +26,19 @@ def draw(plotter: Plotter) -> Chart:
     bars = pd.DataFrame([each.model_dump(include={"horizon", "scenario", *_VALUES}) for each in ranges])
     canvas = plotter.canvas("fan")
     column, rows = _bar_columns(plotter, ranges)
-    headings = [width_of(plotter.say(text), STRONG) + 1 for text in ("fan_period", "fan_kind")]
-    bars_left = RIGHT - max(column * (len(ranges) + (rows - 1) / 2), *headings)
+    heading = [(plotter.say("fan_period"), STRONG), (plotter.say("fan_kind"), QUIET)]
+    bars_left = RIGHT - max(column * (len(ranges) + (rows - 1) / 2), *(width_of(*line) + 1 for line in heading))
+    canvas.stack((bars_left + RIGHT) / 2, canvas.top + LINE, heading, "center")
     paths = {name: path for name in plotter.scenarios if len(path := lines[lines.scenario == name])}
     shaded = [each.scenario for each in plotter.far.ends if each.scenario in paths]
     floor = canvas.bottom - max(AXIS, rows * LINE + 1.3)
     y = _scale(lines, bars[_VALUES].to_numpy(float), floor, canvas.top)
     emissions = (plotter.say("emissions"), QUIET)
     right = bars_left - 2 - max((label_room([*plotter.labels(name), emissions]) for name in paths), default=0)
-    left = value_axis(canvas, y, LEFT, right)
-    if not lines.empty:
-        x = Axis.of_years(lines.year, left, right)
-        bottom_axis(canvas, x, floor, years=True)
+    if lines.empty:
+        value_axis(canvas, y, LEFT, right)
+    else:
+        x = year_axes(canvas, lines.year, y, LEFT, right)
         for name in shaded:
             canvas.band(x(paths[name].year), y(paths[name].lower), y(paths[name].upper), plotter.colours[name], 0.15)
         _futures(plotter, canvas, paths, x, y)
@@ -71,16 +70,15 @@ def _scale(lines: pd.DataFrame, bars: Floats, floor: float, top: float) -> Axis:
 
 
 def _futures(plotter: Plotter, canvas: Canvas, paths: dict[str, pd.DataFrame], x: Axis, y: Axis) -> None:
-    labels = {}
-    for name, path in paths.items():
-        colour = plotter.colours[name]
-        canvas.curve(x(path.year), y(path["median"]), colour, 1.6, dashed=name in plotter.outlook.emulated)
-        labels[name] = EndLabel(x.at(path.year.iloc[-1]), y.at(path["median"].iloc[-1]), colour, plotter.labels(name))
     # Said once, on the top label, the word serves them all.
-    real = [name for name in labels if plotter.wording.emissions(name) and name not in plotter.outlook.emulated]
-    if top := min(real, key=lambda name: labels[name].y, default=None):
-        labels[top] = replace(labels[top], lines=[*labels[top].lines, (plotter.say("emissions"), QUIET)])
-    label_ends(canvas, x.end, list(labels.values()), canvas.top, y.start)
+    real = [name for name in paths if plotter.wording.emissions(name) and name not in plotter.outlook.emulated]
+    top, labels = max(real, key=lambda name: paths[name]["median"].iloc[-1], default=None), []
+    for name, path in paths.items():
+        across, down, colour = x(path.year), y(path["median"]), plotter.colours[name]
+        canvas.curve(across, down, colour, 1.6, dashed=name in plotter.outlook.emulated)
+        lines = plotter.labels(name) + [(plotter.say("emissions"), QUIET)] * (name == top)
+        labels.append(EndLabel(across[-1], down[-1], colour, lines))
+    label_ends(canvas, x.end, labels, canvas.top, y.start)
 
 
 def _past(plotter: Plotter, canvas: Canvas, lines: pd.DataFrame, x: Axis, y: Axis) -> None:
@@ -96,25 +94,19 @@ def _past(plotter: Plotter, canvas: Canvas, lines: pd.DataFrame, x: Axis, y: Axi
 
 
 def _point_out(
-    canvas: Canvas, name: Lettered, line: pd.DataFrame, lines: pd.DataFrame, x: Axis, y: Axis, *, above: bool
+    canvas: Canvas, name: Words, line: pd.DataFrame, lines: pd.DataFrame, x: Axis, y: Axis, *, above: bool
 ) -> None:
     """Name a line from just outside all that is drawn there, with a pointer to it."""
     text, style = name
     target = line.iloc[int(len(line) * (0.65 if above else 0.35))]
     half = width_of(text, style) / 2
     centre = float(np.clip(x.at(target.year), x.start + half + 1, x.end - half))
-    across = x(lines.year).clip(centre - half - 1, centre + half + 1)
-    heights = np.concatenate(
-        [
-            np.interp(across, x(each.year), y(each[column]), left=np.nan, right=np.nan)
-            for _, each in lines.groupby("scenario")
-            for column in _VALUES
-        ]
-        + [y([target["median"]])]
-    )
+    # A line is straight between its years, so those on either side bound it.
+    reach = half + 1 + np.diff(x(np.unique(lines.year))).max(initial=0)
+    heights = y(lines[_VALUES][(abs(x(lines.year) - centre) <= reach) | (lines.year == target.year)])
     way = -1 if above else 1
-    height = way * np.nanmax(way * heights) + way * (LINE / 2 + 1.2)
-    height = float(np.clip(height, y.end + LINE / 2, y.start - LINE / 2 - 0.2))
+    clear = way * np.nanmax(way * heights) + way * (LINE / 2 + 1.2)
+    height = float(np.clip(clear, y.end + LINE / 2, y.start - LINE / 2 - 0.2))
     canvas.line([centre, x.at(target.year)], [height - way * LINE / 2, y.at(target["median"])], style.colour, 0.35)
     canvas.cleared_text(centre, height, text, style)
 
@@ -132,8 +124,6 @@ def _bars(
     plotter: Plotter, canvas: Canvas, ranges: list[Projection], y: Axis, middle: float, column: float, rows: int
 ) -> None:
     number = plotter.wording.number
-    canvas.text(middle, canvas.top + LINE / 2, plotter.say("fan_period"), STRONG, "center")
-    canvas.text(middle, canvas.top + 1.5 * LINE, plotter.say("fan_kind"), QUIET, "center")
     numbers = max(width_of(number(each.median), STRONG) for each in ranges)
     for index, each in enumerate(ranges):
         centre = middle + (index - (len(ranges) - 1) / 2) * column

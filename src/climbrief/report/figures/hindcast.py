@@ -1,9 +1,7 @@
 """The observations against the models' centre, inside the calibrated band."""
 
-import pandas as pd
-
-from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
-from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, label_ends, label_room, spread, year_axes
+from climbrief.report.figures.canvas import LEFT, RIGHT
 from climbrief.report.figures.lettering import LINE, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import ACCENT, GREY, INK, WARNING, tint
 from climbrief.report.figures.plotter import Chart, Plotter
@@ -22,9 +20,11 @@ def draw(plotter: Plotter) -> Chart | None:
     names = {"observed": (INK, [(plotter.say("observed"), STRONG)]), "predicted": (ACCENT, modelled[: 1 + banded])}
     y = Axis.around([years, 0], canvas.bottom - AXIS, canvas.top, (LINE + 1, 1))
     right = RIGHT - max(label_room(lines) for _, lines in names.values())
-    x = Axis.of_years(years.index, value_axis(canvas, y, LEFT, right) + 1, right)
-    bottom_axis(canvas, x, y.start, years=True)
-    _baseline(canvas, plotter.say("baseline"), data.year[data.in_baseline.eq(True)], x, y)
+    x = year_axes(canvas, years.index, y, LEFT, right)
+    if len(baseline := x(data.year[data.in_baseline.eq(True)])):
+        canvas.bar(baseline[0], baseline[-1], y.start - 0.7, y.start, GREY)
+        [centre] = spread([baseline.mean()], width_of(plotter.say("baseline")), x.start, x.end)
+        canvas.text(centre, y.start - 2.3, plotter.say("baseline"), QUIET, "center")
     canvas.band(x(years.index), y(years.lower), y(years.upper), ACCENT, 0.18)
     canvas.curve(x(data.year), y(data.predicted), tint(ACCENT, 0.8), 1.3)
     canvas.curve(x(years.index), y(years.observed), INK, 0.8)
@@ -34,13 +34,3 @@ def draw(plotter: Plotter) -> Chart | None:
     label_ends(canvas, right, ends, canvas.top, y.start)
     counts = {"span": (years.index[0], years.index[-1]), "n_years": len(data), "n_missed": len(missed)}
     return plotter.chart("hindcast", canvas, data, banded=banded, in_baseline=data.in_baseline.any(), **counts)
-
-
-def _baseline(canvas: Canvas, label: str, years: "pd.Series[int]", x: Axis, y: Axis) -> None:
-    if years.empty:
-        return
-    left, right = x.at(years.min()), x.at(years.max())
-    canvas.bar(left, right, y.start - 0.7, y.start, GREY)
-    half = width_of(label) / 2
-    centre = min(max((left + right) / 2, x.start + half), x.end - half)
-    canvas.text(centre, y.start - 2.3, label, QUIET, "center")

@@ -34,7 +34,7 @@ fontManager.ttflist += [
 
 
 @dataclass(frozen=True)
-class TextStyle:
+class Style:
     points: float = 8
     bold: bool = False
     colour: str = INK
@@ -47,15 +47,15 @@ class TextStyle:
         return FontProperties(family=_FAMILIES, weight=_BOLD if self.bold else _REGULAR, size=self.points)
 
 
-Lettered = tuple[str, TextStyle]
-TITLE = TextStyle(10, bold=True)
-PLAIN = TextStyle()
-STRONG = TextStyle(bold=True)
-QUIET = TextStyle(colour=MUTED)
+Words = tuple[str, Style]
+TITLE = Style(10, bold=True)
+PLAIN = Style()
+STRONG = Style(bold=True)
+QUIET = Style(colour=MUTED)
 
 
 @cache
-def width_of(text: str, style: TextStyle = PLAIN) -> float:
+def width_of(text: str, style: Style = PLAIN) -> float:
     return POINT * float(text_to_path.get_text_width_height_descent(text, style.font, ismath=False)[0])
 
 
@@ -65,7 +65,7 @@ def one_line(text: str) -> str:
     return " ".join(filter(None, printable.split(" ")))
 
 
-def shortened(text: str, width: float, style: TextStyle = PLAIN) -> str:
+def shortened(text: str, width: float, style: Style = PLAIN) -> str:
     """The text, with its middle cut out if it is too wide: related names tend to differ at their ends."""
     shown = text = one_line(text)
     keep = len(text)
@@ -75,7 +75,7 @@ def shortened(text: str, width: float, style: TextStyle = PLAIN) -> str:
     return shown
 
 
-def wrapped(text: str, width: float, style: TextStyle = PLAIN) -> list[str]:
+def wrapped(text: str, width: float, style: Style = PLAIN) -> list[str]:
     text = one_line(text)
     if width_of(text, style) <= width:
         return [text]

@@ -7,7 +7,7 @@ import pandas as pd
 from climbrief.facts.scenarios import in_order
 from climbrief.report.excerpts import thinned
 from climbrief.report.figures.canvas import Canvas
-from climbrief.report.figures.lettering import QUIET, STRONG, Lettered, one_line, shortened, width_of
+from climbrief.report.figures.lettering import QUIET, STRONG, Words, one_line, shortened, width_of
 from climbrief.report.figures.palette import legible, scenario_colours
 from climbrief.report.findings.summary import Findings
 from climbrief.report.wording import Wording, environment, joined
@@ -77,14 +77,14 @@ class Plotter:
         others = [name for name in every if name not in ends]
         return every if len(every) <= most else in_order(ends + thinned(others, most - len(ends)))
 
-    def label(self, scenario: str, width: float = NAME_AS_LABEL) -> Lettered:
+    def label(self, scenario: str, width: float = NAME_AS_LABEL) -> Words:
         """A scenario's name in its colour."""
         style = STRONG.coloured(legible(self.colours[scenario]))
         # Built-in labels differ before their brackets, in the very part that shortening would cut.
         whole = width_of(one_line(self.wording.label(scenario)), style) <= width
         return shortened(self.wording.label(scenario, whole=whole), width, style), style
 
-    def labels(self, scenario: str, *, in_full: bool = False) -> list[Lettered]:
+    def labels(self, scenario: str, *, in_full: bool = False) -> list[Words]:
         """The same, and under it that it is emulated, or else how high its emissions are."""
         note = self.say("under_label", scenario, in_full)
         return [self.label(scenario), *([(note, QUIET)] if note else [])]

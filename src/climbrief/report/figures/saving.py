@@ -1,4 +1,4 @@
-"""A figure as PNG, and as an SVG that is small and can share a page with others."""
+"""A figure as an SVG that is small and can share a page with others."""
 
 import io
 import re
@@ -7,15 +7,9 @@ from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
 
-from climbrief.storage.files import atomic, write_text
+from climbrief.storage.files import write_text
 
-_DPI = 220
 _SVG, _HREF = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}href"
-
-
-def save_png(figure: Figure, target: Path) -> None:
-    with atomic(target) as partial:
-        figure.savefig(partial, format="png", dpi=_DPI, metadata={"Software": None})
 
 
 def save_svg(figure: Figure, target: Path, *, title: str, description: str) -> None:

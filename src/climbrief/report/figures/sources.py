@@ -1,11 +1,11 @@
 """The sources of uncertainty: their shares over time, beside their absolute size."""
 
-import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from climbrief.report.figures.axes import AXIS, Axis, EndLabel, bottom_axis, label_ends, label_room, value_axis
+from climbrief.report.figures.axes import AXIS, Axis, EndLabel, label_ends, label_room, year_axes
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
-from climbrief.report.figures.lettering import LINE, PLAIN, STRONG, Lettered
+from climbrief.report.figures.lettering import LINE, PLAIN, STRONG, Words
 from climbrief.report.figures.palette import GREY, SOURCES, WHITE, legible
 from climbrief.report.figures.plotter import Chart, Plotter
 from climbrief.report.findings.uncertainty import Partition
@@ -33,7 +33,7 @@ def draw(plotter: Plotter) -> Chart | None:
 
 
 def _shares(
-    plotter: Plotter, canvas: Canvas, shares: pd.DataFrame, partition: Partition, names: dict[str, Lettered]
+    plotter: Plotter, canvas: Canvas, shares: pd.DataFrame, partition: Partition, names: dict[str, Words]
 ) -> None:
     y = Axis(0, 1, canvas.bottom - AXIS, canvas.top + LINE + 2.2)
     canvas.text(LEFT, canvas.top + LINE / 2, plotter.say("sources_shares"), STRONG)
@@ -41,33 +41,30 @@ def _shares(
     texts = {name: [names[name], percents[name]] for name in names if name in percents}
     bar_right = _DIVIDE - 4 - max(map(label_room, texts.values()))
     bar_left = bar_right - 4
-    x = Axis.of_years(shares.index, value_axis(canvas, y, LEFT, bar_left - 4, shares=True), bar_left - 4)
-    tops = shares.fillna(0).cumsum(axis=1)
-    across = x(shares.index) if len(shares) > 1 else np.array([x.start, x.end])
-    for name in reversed(shares.columns):
-        canvas.band(across, y(tops[name]), y.start, SOURCES[name])
-    for name in shares.columns[:-1]:
-        canvas.line(across, y(tops[name]), WHITE, 0.4)
-    bottom_axis(canvas, x, y.start, years=True)
+    x = year_axes(canvas, shares.index, y, LEFT, bar_left - 4, shares=True)
+    _stacked(canvas, shares, x(shares.index) if len(shares) > 1 else [x.start, x.end], y)
     period = plotter.wording.period(partition.horizon)
     canvas.text((bar_left + bar_right) / 2, canvas.top + LINE / 2, period, STRONG, "center")
-    labels, below = [], 0.0
-    for name, lines in texts.items():
-        above = below + partition.shares[name].share
-        canvas.bar(bar_left, bar_right, y.at(above), y.at(below), SOURCES[name])
-        canvas.line([bar_left, bar_right], y.at(below), WHITE, 0.4)
-        labels.append(EndLabel(bar_right, y.at((above + below) / 2), GREY, lines))
-        below = above
+    bar = pd.Series({name: partition.shares[name].share for name in texts})
+    _stacked(canvas, bar.to_frame().T, [bar_left, bar_right], y)
+    middles = bar.cumsum() - bar / 2
+    labels = [EndLabel(bar_right, y.at(middles[name]), GREY, lines) for name, lines in texts.items()]
     label_ends(canvas, bar_right, labels, y.end - 1, y.start + 1)
 
 
-def _sizes(plotter: Plotter, canvas: Canvas, sizes: pd.DataFrame, names: dict[str, Lettered]) -> None:
+def _stacked(canvas: Canvas, shares: pd.DataFrame, across: ArrayLike, y: Axis) -> None:
+    tops = shares.fillna(0).cumsum(axis=1)
+    for name in reversed(shares.columns):
+        canvas.band(across, y(tops[name]), y.start, SOURCES[name])
+        canvas.line(across, y(tops[name]), WHITE, 0.4)
+
+
+def _sizes(plotter: Plotter, canvas: Canvas, sizes: pd.DataFrame, names: dict[str, Words]) -> None:
     y = Axis.around([sizes, 0], canvas.bottom - AXIS, canvas.top + LINE + 2.2, (0, 1))
     canvas.text(_DIVIDE, canvas.top + LINE / 2, plotter.say("sources_sizes"), STRONG)
     texts = {name: [names[name]] for name in sizes.columns if sizes[name].notna().any()}
     right = RIGHT - max(map(label_room, texts.values()))
-    x = Axis.of_years(sizes.index, value_axis(canvas, y, _DIVIDE, right), right)
-    bottom_axis(canvas, x, y.start, years=True)
+    x = year_axes(canvas, sizes.index, y, _DIVIDE, right)
     labels = []
     for name, lines in texts.items():
         known, colour = sizes[name].dropna(), legible(SOURCES[name], 3)

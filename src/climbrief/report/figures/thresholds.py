@@ -5,7 +5,7 @@ import pandas as pd
 
 from climbrief.common.arrays import Floats
 from climbrief.report.excerpts import thinned
-from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, spread
+from climbrief.report.figures.axes import AXIS, Axis, bottom_axis, slots, spread
 from climbrief.report.figures.canvas import LEFT, RIGHT, Canvas
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, width_of
 from climbrief.report.figures.palette import GRID, INK, MUTED, tint
@@ -27,7 +27,7 @@ def draw(plotter: Plotter) -> Chart | None:
     models = plotter.table("models")[["horizon", "scenario", "model", "mean"]].merge(cases)
     levels = sorted((each.threshold for each in decision.thresholds), key=lambda level: abs(level - key.threshold))
     levels = levels[:_MOST_LINES]
-    heights = top + (np.arange(len(rows)) + 0.5) * (floor - top) / len(rows)
+    heights = slots(top, floor, len(rows))
     left, right = _name_rows(plotter, canvas, rows, heights), _count_rows(plotter, canvas, rows, heights)
     ranges = {each.case: np.array([each.lower, each.upper], dtype=float) for each in plotter.outlook.ranges}
     x = Axis.around([models["mean"], levels, *(ranges[each.case] for each in rows)], left + 3, right - 4, (3, 5))
@@ -65,14 +65,12 @@ def _name_rows(plotter: Plotter, canvas: Canvas, rows: list[Chance], heights: Fl
         lines = plotter.labels(name, in_full=True)[: 2 if room >= 2 * LINE + 0.5 else 1]
         if len(lines) == 1 and name in plotter.outlook.emulated:
             lines = [(plotter.say("marked", lines[0][0], name), lines[0][1])]
-        for index, (text, style) in enumerate(lines):
-            canvas.text(LEFT, own.mean() + LINE * (index - (len(lines) - 1) / 2), text, style)
-            right = max(right, LEFT + width_of(text, style))
+        canvas.stack(LEFT, own.mean(), lines)
+        right = max(right, *(LEFT + width_of(*line) for line in lines))
     if len({each.horizon for each in rows}) == 1:
         return right
-    for row, height in zip(rows, heights, strict=True):
-        canvas.text(right + 3, height, plotter.wording.period(row.horizon))
-    return right + 3 + max(width_of(plotter.wording.period(each.horizon)) for each in rows)
+    periods = [(plotter.wording.period(each.horizon), PLAIN) for each in rows]
+    return right + 3 + canvas.column(right + 3, heights, periods)
 
 
 def _count_rows(plotter: Plotter, canvas: Canvas, rows: list[Chance], heights: Floats) -> float:
@@ -83,10 +81,8 @@ def _count_rows(plotter: Plotter, canvas: Canvas, rows: list[Chance], heights: F
     }
     right = RIGHT
     for heading, cells in columns.items():
-        canvas.text(right, canvas.top + LINE / 2, heading, STRONG, "right")
-        for cell, height in zip(cells, heights, strict=True):
-            canvas.text(right, height, cell, PLAIN, "right")
-        right -= max(width_of(heading, STRONG), *map(width_of, cells)) + 3.5
+        texts = [(heading, STRONG), *((cell, PLAIN) for cell in cells)]
+        right -= canvas.column(right, np.r_[canvas.top + LINE / 2, heights], texts, "right") + 3.5
     return right + 3.5
 
 

@@ -7,14 +7,15 @@ import matplotlib
 
 from climbrief.report.figures import contributions, coverage, distributions, fan, hindcast, sources, thresholds
 from climbrief.report.figures.plotter import Chart, Plotter
-from climbrief.report.figures.saving import save_png, save_svg
+from climbrief.report.figures.saving import save_svg
 from climbrief.report.findings.summary import Findings
 from climbrief.report.wording import Wording
 from climbrief.results.study import Results
-from climbrief.storage.files import StrPath, write_json
+from climbrief.storage.files import StrPath, atomic, write_json
 from climbrief.tables import write_table
 
 _FIGURES = (fan, sources, distributions, thresholds, coverage, hindcast, contributions)
+_DPI = 220
 # A user's matplotlibrc must not reach the figures. Unhinted text is as wide in the PNG as it was measured.
 _SETTINGS = {**matplotlib.rcParamsDefault, "backend": "agg", "svg.hashsalt": "climbrief", "text.hinting": "none"}
 
@@ -34,7 +35,8 @@ def write_figures(results: Results, findings: Findings, wording: Wording, folder
         for name, chart in charts(results, findings, wording):
             stem, figure, title = Path(folder, name), chart.canvas.figure, chart.canvas.title
             save_svg(figure, stem.with_suffix(".svg"), title=title, description=chart.alt)
-            save_png(figure, stem.with_suffix(".png"))
+            with atomic(stem.with_suffix(".png")) as partial:
+                figure.savefig(partial, format="png", dpi=_DPI, metadata={"Software": None})
             write_table(chart.data, stem.with_suffix(".csv"))
             words[name] = {"title": title, "alt": chart.alt, "caption": chart.caption}
     write_json(Path(folder, "figures.json"), words)

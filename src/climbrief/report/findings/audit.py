@@ -60,7 +60,7 @@ class RunsUsed(Finding):
             n_used=len(used),
             n_emulated=sum(run.emulated for run in used),
             n_excluded=len(excluded),
-            exclusions=Reason.tally(("; ".join(note.text for note in run.notes), run.model) for run in excluded),
+            exclusions=Reason.tally((run.reason, run.model) for run in excluded),
             # Otherwise each model's own drift would crowd out a rare repair.
             remarks=Reason.tally(remarks, alike=lambda remark: _NUMBERS.sub("", remark)),
             models=sorted({run.model for run in used}),

@@ -3,11 +3,12 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZipFile, ZipInfo
 
-from climbrief.report.document import Document, Picture
+from climbrief.report.document import Document
 from climbrief.report.formats.html import render_page
-from climbrief.report.formats.workspace import workspace
 
 # The parts of pandoc's reference document that differ from its own: the page, the styles and the running header.
 _REFERENCE = {
@@ -20,12 +21,17 @@ _REFERENCE = {
 _UNDATED = {"SOURCE_DATE_EPOCH": "315532800"}
 
 
-def to_docx(document: Document, figures: Mapping[str, Picture]) -> bytes:
+def to_docx(document: Document, figures: Mapping[str, bytes]) -> bytes:
+    """The figures are PNG."""
     # An extra, which the other formats must not need.
     import pypandoc
 
-    with workspace(document, figures) as (folder, pictures):
-        with ZipFile(folder / "reference.docx", "w") as reference:
+    contents = {**figures, "logo": document.logo or b""}
+    pictures = {name: f"{name}.png" for name in contents}
+    with TemporaryDirectory() as folder:
+        for name, png in contents.items():
+            Path(folder, pictures[name]).write_bytes(png)
+        with ZipFile(Path(folder, "reference.docx"), "w") as reference:
             for name, template in _REFERENCE.items():
                 reference.writestr(ZipInfo(name), render_page(template, document=document))
         return subprocess.run(

@@ -14,10 +14,10 @@ _RULERS = {"left": ":--", "center": ":-:", "right": "--:"}
 
 
 def to_markdown(blocks: Iterable[Node]) -> str:
-    return "\n\n".join(map(_block, blocks))
+    return "\n\n".join(map(_written, blocks))
 
 
-def _block(node: Node) -> str:
+def _written(node: Node) -> str:
     match node.kind:
         case "heading":
             return f"{'#' * node.number} {_inline(node.children)}"
@@ -33,9 +33,21 @@ def _block(node: Node) -> str:
         case "hr":
             return "***"
         case "figure":
-            return "\n\n".join([f"![{_text(node.text)}](figures/{node.target}.png)", *map(_block, node.children)])
+            return "\n\n".join([f"![{_text(node.text)}](figures/{node.target}.png)", *map(_written, node.children)])
         case "table":
             return _table(node)
+        case "strong":
+            return f"**{_inline(node.children)}**"
+        case "em":
+            return f"*{_inline(node.children)}*"
+        case "link":
+            address = re.sub(r"[()]", r"\\\g<0>", node.target)
+            return f"[{_inline(node.children)}]({address})"
+        case "code_inline":
+            ticks, space = _ticks(node.text), " " if "`" in node.text else ""
+            return f"{ticks}{space}{node.text}{space}{ticks}"
+        case "hardbreak":
+            return "\\\n"
     return _BLOCK_MARKUP.sub(r"\1\\\2", _inline(node.children))
 
 
@@ -47,31 +59,16 @@ def _table(table: Node) -> str:
     head, *body = (row.children for row in table.children if row.kind == "tr")
     rows = [[re.sub(r"(?<!\\)\|", r"\\|", _inline(cell.children)) for cell in row] for row in (head, *body)]
     rows.insert(1, [_RULERS[cell.align] for cell in head])
-    captions = [_block(child) for child in table.children if child.kind == "caption"]
+    captions = [_written(child) for child in table.children if child.kind == "caption"]
     return "\n\n".join([*captions, "\n".join(f"| {' | '.join(row)} |" for row in rows)])
 
 
 def _inline(nodes: list[Node]) -> str:
     # Neighbouring texts are escaped as one, since markup can form across the join.
     return "".join(
-        _text("".join(node.text for node in run)) if is_text else "".join(map(_span, run))
+        _text("".join(node.text for node in run)) if is_text else "".join(map(_written, run))
         for is_text, run in groupby(nodes, key=lambda node: node.kind == "text")
     )
-
-
-def _span(node: Node) -> str:
-    match node.kind:
-        case "strong":
-            return f"**{_inline(node.children)}**"
-        case "em":
-            return f"*{_inline(node.children)}*"
-        case "link":
-            address = re.sub(r"[()]", r"\\\g<0>", node.target)
-            return f"[{_inline(node.children)}]({address})"
-        case "code_inline":
-            ticks, space = _ticks(node.text), " " if "`" in node.text else ""
-            return f"{ticks}{space}{node.text}{space}{ticks}"
-    return "\\\n"
 
 
 def _text(text: str) -> str:

@@ -2,25 +2,21 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from importlib.resources import files
-from pathlib import Path
 from typing import Literal
 
 import typst
 
 from climbrief.layout import TEMPLATES
-from climbrief.report.document import Document, Picture
-from climbrief.report.formats.workspace import workspace
+from climbrief.report.document import Document
 
 
-def to_pdf(document: Document, figures: Mapping[str, Picture], *, standard: Literal["1.7", "ua-1"] = "1.7") -> bytes:
-    """`ua-1` also checks accessibility, and so refuses a character for which no font is installed."""
-    with workspace(document, figures) as (folder, pictures):
-        content = {name: value for name, value in vars(document).items() if isinstance(value, str)}
-        parts = [[asdict(block) for block in part] for part in document.parts()]
-        tree = {**content, "title": document.title, "pictures": pictures, "parts": parts}
-        (folder / "document.json").write_text(json.dumps(tree))
-        (folder / "brief.typ").write_bytes((TEMPLATES / "formats" / "brief.typ").read_bytes())
-        fonts = Path(str(files("font_source_sans_pro"))) / "files"
-        return typst.compile(folder / "brief.typ", font_paths=[fonts], pdf_standards=standard)
+def to_pdf(document: Document, figures: Mapping[str, bytes], *, standard: Literal["1.7", "ua-1"] = "1.7") -> bytes:
+    """The figures are SVG. `ua-1` also checks accessibility, and so refuses a character that no font here has."""
+    tree = {name: value for name, value in vars(document).items() if isinstance(value, str)}
+    pictures = {"figures": {name: svg.decode() for name, svg in figures.items()}, "logo": list(document.logo or b"")}
+    data = json.dumps({**tree, **pictures, "title": document.title, "parts": document.parts()}, default=vars)
+    source, fonts = (TEMPLATES / "formats" / "brief.typ").read_bytes(), f"{files('font_source_sans_pro')}/files"
+    return typst.compile(
+        source, sys_inputs={"brief": data}, font_paths=typst.Fonts(font_paths=[fonts]), pdf_standards=standard
+    )
