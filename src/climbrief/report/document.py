@@ -5,7 +5,7 @@ format can run it or fetch anything for it.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
@@ -32,6 +32,11 @@ class Node:
 
     def plain(self) -> str:
         return self.text + "".join(child.plain() for child in self.children)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
 
 
 @dataclass(frozen=True)
@@ -80,22 +85,19 @@ def parse(markdown: str, figures: Collection[str] = ()) -> list[Node]:
 def numbered(blocks: list[Node], *kinds: str) -> list[Node]:
     """Put a number in each caption that opens with one of these words, as in `**Figure.**`."""
     counts = {f"{kind}.": count(1) for kind in kinds}
-    for caption in _every("caption", blocks):
-        if (word := caption.children[0].plain()) in counts:
-            caption.children[0].children = [Node("text", text=f"{word[:-1]} {next(counts[word])}.")]
+    for node in Node("", blocks).walk():
+        if node.kind == "caption" and (word := node.children[0].plain()) in counts:
+            node.children[0].children = [Node("text", text=f"{word[:-1]} {next(counts[word])}.")]
     return blocks
 
 
 def as_subsection(blocks: list[Node]) -> list[Node]:
     """Move the headings of someone's own blocks below those that start the brief's pages."""
-    levels = sorted({heading.number for heading in _every("heading", blocks)})
-    for heading in _every("heading", blocks):
+    headings = [node for node in Node("", blocks).walk() if node.kind == "heading"]
+    levels = sorted({heading.number for heading in headings})
+    for heading in headings:
         heading.number = min(3 + levels.index(heading.number), 6)
     return blocks
-
-
-def _every(kind: str, nodes: list[Node]) -> list[Node]:
-    return [found for node in nodes for found in ([node] if node.kind == kind else _every(kind, node.children))]
 
 
 def _opens_in_bold(block: Node) -> bool:

@@ -19,16 +19,11 @@ _BOLD, _REGULAR = 600, 400
 # Fonts come from packages under names of our own, so that what a machine has installed never changes a figure.
 # The second supplies letters that the first lacks.
 _FAMILIES = ["climbrief text", "climbrief fallback"]
-_SOURCE_SANS, _DEJAVU = (
-    f"{files('font_source_sans_pro')}/files/SourceSansPro",
-    f"{get_data_path()}/fonts/ttf/DejaVuSans",
-)
+_SANS, _DEJAVU = f"{files('font_source_sans_pro')}/files/SourceSansPro", f"{get_data_path()}/fonts/ttf/DejaVuSans"
+_FILES = {_REGULAR: (f"{_SANS}-Regular", _DEJAVU), _BOLD: (f"{_SANS}-Semibold", f"{_DEJAVU}-Bold")}
 fontManager.ttflist += [
-    FontEntry(fname=file, name=family, weight=weight, size="scalable")
-    for weight, paths in {
-        _REGULAR: (f"{_SOURCE_SANS}-Regular.ttf", f"{_DEJAVU}.ttf"),
-        _BOLD: (f"{_SOURCE_SANS}-Semibold.ttf", f"{_DEJAVU}-Bold.ttf"),
-    }.items()
+    FontEntry(fname=f"{file}.ttf", name=family, weight=weight, size="scalable")
+    for weight, paths in _FILES.items()
     for family, file in zip(_FAMILIES, paths, strict=True)
 ]
 

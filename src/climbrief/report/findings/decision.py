@@ -102,6 +102,6 @@ class Decision(Finding):
             thresholds=thresholds,
             chances=chances,
             timings=Timing.each(results, "timing"),
-            levels={each.role: each for each in PlanningLevel.each(results, "planning", having="level") if plannable},
-            signposts=Signpost.each(results, "signposts", having="level") if plannable else [],
+            levels={each.role: each for each in PlanningLevel.each(results, "planning") if plannable},
+            signposts=Signpost.each(results, "signposts") if plannable else [],
         )

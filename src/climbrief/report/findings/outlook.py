@@ -103,7 +103,7 @@ class Outlook(Finding):
 
     @classmethod
     def of(cls, results: Results) -> Self:
-        ranges = Projection.each(results, "projections", having="median")
+        ranges = Projection.each(results, "projections")
         if not ranges:
             raise InputError("no horizon has a projection to report. See tables/runs.csv for the runs left out.")
         horizons = [each.label for each in results.horizons if each.label in {row.horizon for row in ranges}]

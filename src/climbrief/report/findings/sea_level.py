@@ -29,7 +29,7 @@ class SeaLevelTerms(Finding):
 
     @staticmethod
     def found_in(results: Results) -> "SeaLevelTerms":
-        contributions = Contribution.each(results, "contributions", having="median")
+        contributions = Contribution.each(results, "contributions")
         notes = {note.code: note.values for note in results.notes}
         moves = any(each.component == "land_motion" and each.median for each in contributions)
         alike = {"sterodynamic"} if results.quantity.partial else {"tide_gauge"} | (set() if moves else {"altimetry"})

@@ -33,7 +33,7 @@ class ObservedRecord(Finding):
 
     @classmethod
     def of(cls, results: Results) -> Self | None:
-        years = results.table("observations").dropna(subset="anomaly")["year"]
+        years = results.table("observations")["year"]
         if years.empty:
             return None
         return cls(
@@ -162,7 +162,7 @@ class Trust(Finding):
         unconditioned = [each for each in variants if each.variant == "without_observations"]
         constraints = [Constraint.of(last[each.case], each) for each in unconditioned]
         constrained = list(dict.fromkeys(each.horizon for each in outlook.ranges if each.used_observations))
-        record, scores = ObservedRecord.of(results), Score.each(results, "validation", having="coverage")
+        record, scores = ObservedRecord.of(results), Score.each(results, "validation")
         unused = "none" if not record else "unused" if record.backtest else "not_comparable"
         models, skill = results.table("divergence"), EmulatorScore.each(results, "emulator_skill")
         return cls(

@@ -97,8 +97,8 @@ class Uncertainty(SeaLevelTerms):
             emissions=emissions,
             emissions_lead_from=_lead_from(results) if emissions == "dominate" else None,
             partitions=partitions,
-            entropy=Entropy.each(results, "entropy", having="total"),
-            entropy_split=EntropyPart.each(results, "entropy_split", having="nats"),
+            entropy=Entropy.each(results, "entropy"),
+            entropy_split=EntropyPart.each(results, "entropy_split"),
         )
 
 
