@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -72,6 +74,23 @@ def test_a_fault_names_its_setting(changes, message):
 def test_a_study_cannot_lead_outside_results(name):
     with pytest.raises(InputError, match="cannot name a folder"):
         validate({"studies": {name: LEAST}})
+
+
+@pytest.mark.parametrize("setting", ["thresholds", "exclude", "observations", "paragraphs"])
+def test_a_key_with_nothing_after_it_takes_its_default(setting):
+    assert study(**{setting: None}) == study()
+
+
+@pytest.mark.parametrize("file", ["a.txt", {"url": "http://127.0.0.1/a.txt", "sha256": "a" * 64}])
+def test_a_lone_file_stands_for_its_group(file):
+    assert study(observations=file, paragraphs=file) == study(
+        observations={"path": file}, paragraphs={"decision": file}
+    )
+
+
+def test_a_drivers_archive_may_be_under_the_home_folder():
+    emulator = {"drivers": {"archive": "~/cmip"}, "scenarios": "ssp126"}
+    assert study(variable="sea_level", emulator=emulator).emulator.drivers[0].archive == Path.home() / "cmip"
 
 
 def test_all_faults_come_at_once():

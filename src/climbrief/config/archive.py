@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from climbrief.config.base import File, Lowercase, OneOrMore, ScenarioName, Settings
+from climbrief.config.base import File, LocalPath, Lowercase, OneOrMore, ScenarioName, Settings, keys_of
 from climbrief.config.values import FileName, Values
 from climbrief.errors import suggest
 from climbrief.facts.regions import AR6_REGIONS
@@ -47,7 +47,7 @@ class Denial(Settings):
 class ArchiveSource(Values):
     """A folder of gridded model output, in NetCDF."""
 
-    archive: Annotated[Path, AfterValidator(Path.expanduser)]
+    archive: LocalPath
     """The folder, or an intake-esm catalogue."""
     file_name: FileName | None = None
     """Labels in names that are not CMIP's or CORDEX's, as in `{model}_{member}_w5e5_{scenario}_*.nc`."""
@@ -182,7 +182,7 @@ _FORMS = {"lat": "<box>", "lon": "<box>", "ar6": "<ar6>", "file": "<file>", "poi
 def _form(given: Any) -> str | None:
     if isinstance(given, str):
         return "<global>" if given.strip().lower() == "global" else None
-    keys = {str(key).strip().lower() for key in dict(given)} if isinstance(given, dict | Settings) else set()
+    keys = set(keys_of(given))
     forms = {_FORMS[key] for key in keys & set(_FORMS)}
     return "<surface>" if keys == {"surface"} else forms.pop() if len(forms) == 1 else None
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from climbrief.config.base import File, Lowercase, Settings
 
@@ -11,6 +11,8 @@ DisplayUnits = Literal["metric", "us"]
 
 class Paragraphs(Settings):
     """The analyst's own words: a Markdown file for each part of the brief, placed at the end of that part."""
+
+    lone_file = "decision"
 
     answer: File | None = None
     """For page 1, the answer."""
@@ -42,9 +44,3 @@ class Presentation(Settings):
     """Your own Markdown files, by part of the brief. A single file goes on the decision page."""
     template: File | None = None
     """A Jinja file whose blocks replace those of the same name in the brief."""
-
-    @field_validator("paragraphs", mode="before")
-    @classmethod
-    def _bare_file(cls, given: object) -> object:
-        is_file = isinstance(given, str) or (isinstance(given, dict) and "url" in given)
-        return {"decision": given} if is_file else given or {}

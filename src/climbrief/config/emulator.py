@@ -1,12 +1,11 @@
 """Settings for the sea-level emulator."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, Discriminator, Field, Tag
 
 from climbrief.config.archive import ArchiveSource, CoarseGrid
-from climbrief.config.base import OneOrMore, ScenarioName, Settings, VariableName
+from climbrief.config.base import LocalPath, OneOrMore, ScenarioName, Settings, VariableName, keys_of
 from climbrief.config.feed import Feed
 from climbrief.config.series import SeriesSource
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, in_order
@@ -28,7 +27,7 @@ class GriddedDriver(Settings):
 
     variable: VariableName = "tas"
     """The field."""
-    archive: Path | None = None
+    archive: LocalPath | None = None
     """The folder or catalogue that holds it. By default, the study's own source."""
     grid: tuple[Annotated[int, Field(ge=1, le=18)], Annotated[int, Field(ge=1, le=36)]] = (6, 12)
     """The number of rows and of columns. `[1, 1]` is the global mean."""
@@ -42,13 +41,9 @@ class GriddedDriver(Settings):
         return Feed(variable=self.variable, source=source, region=CoarseGrid(grid=self.grid))
 
 
-def _kind(given: Any) -> str:
-    keys = dict(given) if isinstance(given, dict | Settings) else {}
-    return "<series>" if "series" in {str(key).strip().lower() for key in keys} else "<gridded>"
-
-
 Driver = Annotated[
-    Annotated[SeriesDriver, Tag("<series>")] | Annotated[GriddedDriver, Tag("<gridded>")], Discriminator(_kind)
+    Annotated[SeriesDriver, Tag("<series>")] | Annotated[GriddedDriver, Tag("<gridded>")],
+    Discriminator(lambda given: "<series>" if "series" in keys_of(given) else "<gridded>"),
 ]
 
 

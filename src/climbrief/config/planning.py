@@ -1,9 +1,8 @@
 """The rule that turns ranges into planning levels."""
 
 from collections.abc import Collection
-from typing import Any
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
 from climbrief.common.periods import Span, period_label
 from climbrief.config.base import ScenarioName, Settings, Years
@@ -33,11 +32,6 @@ class Planning(Settings):
     """The years that an upgrade takes, from decision to completion."""
     window: int = Field(default=20, ge=1, le=50)
     """The years of observations whose mean is compared with a signpost."""
-
-    @field_validator("build", "room", "stress", mode="before")
-    @classmethod
-    def _bare_key(cls, given: Any) -> Any:
-        return {} if given is None else given
 
     @property
     def levels(self) -> dict[str, Level]:

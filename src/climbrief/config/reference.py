@@ -3,7 +3,6 @@
 import ast
 import inspect
 import json
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any, get_args
 
@@ -37,13 +36,9 @@ def reference() -> str:
 
 
 def _groups_in(annotation: Any) -> list[type[Settings]]:
-    def walk(part: Any) -> Iterator[type[Settings]]:
-        if isinstance(part, type) and issubclass(part, Settings):
-            yield part
-        for argument in get_args(part):
-            yield from walk(argument)
-
-    return list(dict.fromkeys(walk(annotation)))
+    if isinstance(annotation, type) and issubclass(annotation, Settings):
+        return [annotation]
+    return list(dict.fromkeys(group for part in get_args(annotation) for group in _groups_in(part)))
 
 
 def _section(group: type[Settings], groups: list[type[Settings]]) -> str:

@@ -7,10 +7,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from climbrief.config.base import File, Lowercase, OneOrMore, Years
 from climbrief.config.values import FileName, Values
-from climbrief.facts.units import series_conversion
-from climbrief.facts.variables import variable as facts_of
 
 ROLES = ("scenario", "model", "member")
+Role = Annotated[Literal["scenario", "model", "member"], Lowercase]
 Instrument = Annotated[
     Literal["tide_gauge", "altimetry", "sterodynamic"],
     BeforeValidator(lambda text: re.sub(r"[\s-]", "_", str(text).strip().lower())),
@@ -47,11 +46,6 @@ class Layout(Values):
     def chosen(self) -> str | None:
         return self.column or self.variable
 
-    def check_units(self, variable: str) -> None:
-        """Raises `InputError` if `units` does not suit the study's variable."""
-        if self.units and facts_of(variable).unit:
-            series_conversion(self.units, facts_of(variable))
-
 
 class SeriesSource(Layout):
     """Regional series that are reduced already."""
@@ -66,9 +60,9 @@ class SeriesSource(Layout):
     """The same for the member. Without one, each model has the one member `r1`."""
     file_name: FileName | None = None
     """Labels in the files' names, as in `*_{model}_{scenario}.nc`. With `/` it takes in folders too."""
-    labels: dict[Annotated[Literal["scenario", "model", "member"], Lowercase], str] = {}
+    labels: dict[Role, str] = {}
     """Labels that the files do not give, as in `{scenario: ssp245}`."""
-    columns: Annotated[Literal["scenario", "model", "member"], Lowercase] | None = None
+    columns: Role | None = None
     """What the columns of a wide table stand for. By default, the one label that nothing else gives."""
     ignore: OneOrMore[str] = []
     """Columns to leave out. Names may hold `*`."""
@@ -80,6 +74,8 @@ class SeriesSource(Layout):
 
 class Observations(Layout):
     """One observational product."""
+
+    lone_file = "path"
 
     path: File
     """A table, a NetCDF series or gridded NetCDF."""
@@ -93,11 +89,3 @@ class Observations(Layout):
     """The standard error of one year's value, in K, m or %."""
     instrument: Instrument | None = None
     """Sea level only: `tide_gauge`, `altimetry`, or `sterodynamic` for a record reduced to that term."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_download(cls, given: object) -> object:
-        if not isinstance(given, dict) or "url" not in given or "path" in given:
-            return given
-        remote = {key: value for key, value in given.items() if key in ("url", "sha256")}
-        return {key: value for key, value in given.items() if key not in remote} | {"path": remote}

@@ -28,6 +28,8 @@ from climbrief.config.series import Layout, Observations, SeriesSource
 from climbrief.config.synthetic import SyntheticSource
 from climbrief.errors import InputError, suggest
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
+from climbrief.facts.units import series_conversion
+from climbrief.facts.variables import variable
 
 
 class Measurement(Settings):
@@ -107,12 +109,6 @@ class Study(Statistics, Assembly, Presentation):
     emulator: Emulator | None = None
     """Sea level only: emulate scenarios that the ocean models did not run."""
 
-    @field_validator("observations", mode="before")
-    @classmethod
-    def _bare_files(cls, given: object) -> object:
-        products = given if isinstance(given, list) else [] if given is None else [given]
-        return [{"path": each} if isinstance(each, str) else each for each in products]
-
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         gridded = not isinstance(self.source, SeriesSource)
@@ -139,9 +135,10 @@ class Study(Statistics, Assembly, Presentation):
         for name, feed in self.feeds().items():
             if isinstance(feed.source, SeriesSource):
                 layouts.append(("source" if name == "runs" else "emulator.drivers", feed.source, feed.variable))
-        for setting, layout, variable in layouts:
+        for setting, layout, name in layouts:
             try:
-                layout.check_units(variable)
+                if layout.units and variable(name).unit:
+                    series_conversion(layout.units, variable(name))
             except InputError as fault:
                 raise ValueError(f"in '{setting}.units', {fault}") from None
         return self

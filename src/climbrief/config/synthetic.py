@@ -1,6 +1,8 @@
 """Settings for the made-up archive."""
 
-from pydantic import Field, field_validator, model_validator
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, field_validator
 
 from climbrief.config.base import OneOrMore, ScenarioName, Settings
 from climbrief.errors import suggest
@@ -37,10 +39,5 @@ class Synthetic(Settings):
 
 
 class SyntheticSource(Settings):
-    synthetic: Synthetic
+    synthetic: Annotated[Synthetic, BeforeValidator(lambda given: {} if given is True else given)]
     """Write an archive and matching observations, then read them like any others."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_key(cls, given: object) -> object:
-        return {"synthetic": {}} if given in ({"synthetic": None}, {"synthetic": True}) else given

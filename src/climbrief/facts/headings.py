@@ -45,19 +45,24 @@ def season_called(name: str, among: Iterable[str] = ()) -> tuple[int, ...] | Non
     """
     in_company = any({"win", "wt"} & set(words(other).split()) for other in among)
     if len(ends := bare(name).split()) in (1, 2) and set(ends) <= MONTHS.keys():
-        return _run_of_months(MONTHS[ends[0]], (MONTHS[ends[-1]] - MONTHS[ends[0]]) % 12 + 1)
+        return run_of_months(MONTHS[ends[0]], (MONTHS[ends[-1]] - MONTHS[ends[0]]) % 12 + 1)
     # Fall River and Spring Hill are places.
     if re.search(r"\b(river|hill|creek|lake|park|harbou?r|valley|beach|city)\b", words(name)):
         return None
     for word in words(name).split():
         initials = _SHORT.get(word, word) if in_company else word
         initials = next((season for season in _SEASONS if means(word, season)), initials)
-        if 3 <= len(initials) < 12 and initials != "jason" and (first := ("jfmamjjasond" * 2).find(initials)) >= 0:
-            return _run_of_months(first + 1, len(initials))
+        if 3 <= len(initials) < 12 and initials != "jason" and (season := season_of_initials(initials)):
+            return season
     return None
 
 
-def _run_of_months(first: int, count: int) -> tuple[int, ...]:
+def season_of_initials(initials: str) -> tuple[int, ...] | None:
+    first = ("jfmamjjasond" * 2).find(initials) + 1
+    return run_of_months(first, len(initials)) if first and len(initials) <= 12 else None
+
+
+def run_of_months(first: int, count: int) -> tuple[int, ...]:
     return tuple((first - 1 + offset) % 12 + 1 for offset in range(count))
 
 

@@ -2,15 +2,14 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+
+from pydantic import BaseModel
 
 
-@dataclass(frozen=True)
-class Provider:
-    signature: list[str] = field(default_factory=list)
+class Provider(BaseModel, frozen=True, extra="forbid"):
+    signature: list[str] = []
     """Patterns in the file's first lines, with cells parted by one space; or in a NetCDF file's attributes."""
     file_name: str = ""
     """A pattern in the file's name, where several products share a layout."""
@@ -23,34 +22,30 @@ class Provider:
     """The years that the values are anomalies from."""
     instrument: str | None = None
     citation: str | None = None
-    header: list[str] = field(default_factory=list)
+    header: list[str] = []
     """Names for the columns of a table that has none."""
     remarks: str = ""
     """A pattern for what stands beside the numbers and does not bear on them."""
-    packed: dict[str, str] = field(default_factory=dict)
+    packed: dict[str, str] = {}
     """Patterns for the fields that run together in the first column, by the mark of each in a file's name."""
     packed_width: int = 0
     """The fewest digits in that column."""
-    sections: dict[str, str] = field(default_factory=dict)
+    sections: dict[str, str] = {}
     """A column, and its name in a second section that gives the same months again."""
-    values: list[str] = field(default_factory=list)
+    values: list[str] = []
     """The column to read by default. Several that match are pieces of one record, averaged where they overlap."""
-    missing: list[str] = field(default_factory=list)
-    flags: dict[str, tuple[str, str]] = field(default_factory=dict)
+    missing: list[str] = []
+    flags: dict[str, tuple[str, str]] = {}
     """By `incomplete` or `suspect`: a column, and the pattern in it that marks a value so."""
     last_year: int | None = None
     """The last year that is known to be whole."""
 
 
-def _provider(entry: dict[str, Any], kind: dict[str, Any]) -> Provider:
-    facts: dict[str, Any] = entry | kind | {"signature": entry["signature"] + kind.get("signature", [])}
-    facts.pop("kinds", None)
-    facts["relative_to"] = tuple(facts.get("relative_to", ())) or None
-    return Provider(**facts)
-
-
-_ENTRIES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["provider"]
-_PROVIDERS = [_provider(entry, kind) for entry in _ENTRIES for kind in entry.get("kinds", [{}])]
+_PROVIDERS = [
+    Provider(**entry | kind | {"signature": entry["signature"] + kind.get("signature", [])})
+    for entry in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))["provider"]
+    for kind in entry.pop("kinds", [{}])
+]
 UNKNOWN = Provider()
 
 

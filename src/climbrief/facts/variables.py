@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from climbrief.facts._rows import rows
 from climbrief.facts.headings import bare
 
@@ -33,22 +35,14 @@ class Variable:
     """The least that a record of decades varies by, in metres."""
     least_outlier: float = math.inf
     """A mean that is no further than this from its neighbours is never an outlier. A ratio, if `in_percent`."""
+    headings: str = ""
+    """What tables call it, parted by `|`."""
 
 
-_ROWS = rows(__file__)
-_SIZES = [name for name, kind in Variable.__annotations__.items() if kind is float]
-VARIABLES = {
-    row["name"]: Variable(
-        row["name"],
-        row["label"],
-        row["unit"],
-        row["change"] == "percent",
-        realm=row["realm"],
-        **{size: float(row[size]) for size in _SIZES if row[size]},
-    )
-    for row in _ROWS
-}
-_HEADINGS = {bare(name): row["name"] for row in _ROWS for name in (row["name"], *row["headings"].split("|")) if name}
+_FILLED = [{column: cell for column, cell in row.items() if cell} for row in rows(__file__)]
+_KNOWN = TypeAdapter(list[Variable]).validate_python(_FILLED)
+VARIABLES = {each.name: each for each in _KNOWN}
+_HEADINGS = {bare(name): each.name for each in _KNOWN for name in (each.name, *each.headings.split("|")) if name}
 
 
 def variable(name: str) -> Variable:
