@@ -6,7 +6,9 @@ import pytest
 import xarray as xr
 from analysis.test_tables import ensemble, observed
 
-from climbrief.analysis import Evidence, study_results, study_tables
+from climbrief.analysis import Evidence, locations, study_results, study_tables
+from climbrief.analysis.inputs import Inputs
+from climbrief.common.arrays import DIMENSIONS
 from climbrief.config.study import Statistics
 from climbrief.errors import InputError
 from climbrief.results.schema import TABLES
@@ -28,16 +30,19 @@ def settings(**given):
     return Statistics(**usual, families={"m00": "one", "m01": "one"}, **given)
 
 
-@pytest.mark.parametrize("weights", ["model", "family"])
-def test_each_location_has_the_tables_of_a_study_of_it_alone(weights, tmp_path):
+@pytest.mark.parametrize(("weights", "block"), [("model", 64), ("family", 3), ("model", 1)])
+def test_each_location_has_the_tables_of_a_study_of_it_alone(weights, block, tmp_path, monkeypatch):
+    monkeypatch.setattr(locations, "BLOCK", block)
     runs, records = places()
     study_results(Evidence(runs, records.isel(location=[2, 0, 1])), settings(weights=weights)).save(tmp_path / "r.nc")
     together = Results.load(tmp_path / "r.nc")
     for place in PLACES[:3]:
         own = runs.sel(location=place).dropna("model", how="all")
         alone = study_tables(Evidence(own, records.sel(location=place)), settings(weights=weights))
-        # The bootstrap draws from all the models that any location has.
-        resampled = ["share_lower", "share_upper", "epistemic_lower", "epistemic_upper"] * (place == "sparse")
+        # The bootstrap draws from all the models that any location of the block has.
+        resampled = ["share_lower", "share_upper", "epistemic_lower", "epistemic_upper"] * (
+            place == "sparse" and block > 1
+        )
         for name in TABLES.keys() - {"runs", "notes", "emulator_skill"}:
             table = together.table(name)
             assert table.columns[0] == "location"
@@ -47,6 +52,29 @@ def test_each_location_has_the_tables_of_a_study_of_it_alone(weights, tmp_path):
     found = together.table("projections").query("location == 'unobserved'")
     expected = study_tables(Evidence(runs.sel(location="unobserved")), settings(weights=weights))["projections"]
     np.testing.assert_allclose(found[["median", "lower", "upper"]], expected[["median", "lower", "upper"]])
+
+
+def test_a_block_without_a_record_or_outside_the_bins_is_no_fault(monkeypatch):
+    runs, records = (each.isel(location=at) for each, at in zip(places(), ([3, 1, 0], [1, 0]), strict=True))
+    chosen = settings(weights="performance", bins={"lower": 0.5, "upper": 9, "count": 40})
+    together = study_tables(Evidence(runs, records), chosen)
+    monkeypatch.setattr(locations, "BLOCK", 1)
+    for name, table in study_tables(Evidence(runs, records), chosen).items():
+        pd.testing.assert_frame_equal(table, together[name], check_dtype=False, atol=1e-7, obj=name)
+
+
+def test_the_statistics_see_one_block_at_a_time(monkeypatch):
+    monkeypatch.setattr(locations, "BLOCK", 4)
+    size = xr.DataArray([[3, np.nan, 1], [2, 5, 4]], {"lat": [5, 0], "lon": [10, 20, 30]})
+    seen = []
+
+    def largest(inputs):
+        seen.append(inputs.anomaly.sizes["place"])
+        return {"table": inputs.anomaly.max(DIMENSIONS).to_dataset(name="most")}
+
+    found = locations.in_blocks(largest, Inputs.of(Evidence(ensemble(3, 1) * size), settings()))
+    assert seen == [4, 1]
+    xr.testing.assert_allclose(found["table"]["most"], size * ensemble(3, 1).max())
 
 
 def test_a_gap_stays_a_gap_on_a_grid():

@@ -190,6 +190,8 @@ def test_what_the_evidence_cannot_give_is_refused(settings, message):
 def test_amounts_of_rain_do_not_pass_for_percentages():
     with pytest.raises(InputError, match="amounts, not changes in %"):
         tables_of(Evidence(ensemble() + 3), variable="pr")
+    with pytest.raises(InputError, match="the observations of pr are amounts"):
+        tables_of(Evidence(ensemble(), observed(gauge=0.8) + 3), variable="pr")
 
 
 def test_the_worked_case_through_the_workflow(tmp_path, snakemake):

@@ -6,7 +6,6 @@ from climbrief.analysis import Evidence, planning, study_tables
 from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics, Study
 from climbrief.errors import InputError
-from climbrief.sea_level.planning import never_falling
 
 GRID = (np.arange(2000) + 0.5) / 2000
 HORIZONS = [2030, 2050, 2075, 2100]
@@ -23,8 +22,7 @@ STRESS = 2 * QUANTILES.sel(scenario=["ssp585"])
 def levels(quantiles=QUANTILES, stress=None, **given):
     settings = Statistics.model_validate({"variable": "sea_level", "horizons": HORIZONS} | given)
     sea = settings.variable == "sea_level"
-    found = planning.levels(settings.planning or Planning(), settings, quantiles, stress, rising=sea)
-    return never_falling(found, settings.horizons) if sea else found
+    return planning.levels(settings.planning or Planning(), settings, quantiles, stress, rising=sea)
 
 
 def rows(found):

@@ -1,6 +1,7 @@
 """What became of each run, what the reader should know about the ensemble, and which results rest on emulated runs."""
 
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 import xarray as xr
@@ -11,12 +12,13 @@ from climbrief.facts.scenarios import HISTORIES, in_order, scenario
 from climbrief.results.notes import RunEntry, StudyNote, worded
 from climbrief.stats.windows import window_means
 
+_RUN = ("scenario", "model", "member")
 
-def runs(inputs: Inputs, yearly: Outcomes) -> tuple[RunEntry, ...]:
+
+def runs(inputs: Inputs, emulated: xr.DataArray) -> tuple[RunEntry, ...]:
     ensemble, horizons = inputs.ensemble, inputs.settings.horizons
-    present = _marked(inputs.anomaly.notnull(), "scenario", "model", "member")
-    entries = ensemble.runs or [RunEntry(name, model, member) for name, model, member in present]
-    covered = set(_marked(window_means(inputs.anomaly, horizons).notnull(), "scenario", "model", "member", "horizon"))
+    entries = ensemble.runs or list(starmap(RunEntry, _marked(inputs.anomaly.notnull(), *_RUN)))
+    covered = set(_marked(window_means(inputs.anomaly, horizons).notnull(), *_RUN, "horizon"))
 
     def checked(run: RunEntry) -> RunEntry:
         missed = [each.label for each in horizons if (run.scenario, run.model, run.member, each.label) not in covered]
@@ -25,18 +27,20 @@ def runs(inputs: Inputs, yearly: Outcomes) -> tuple[RunEntry, ...]:
         note = worded("missed_horizons", horizons=", ".join(missed))
         return replace(run, used=len(missed) < len(horizons), notes=(*run.notes, note))
 
-    made = _marked(yearly.emulated, "scenario", "model")
-    emulated = [RunEntry(name, model, "emulated", True, (worded("emulated_run"),), True) for name, model in made]
-    return (*map(checked, entries), *emulated)
+    made = [
+        RunEntry(name, model, "emulated", notes=(worded("emulated_run"),), emulated=True)
+        for name, model in _marked(emulated, "scenario", "model")
+    ]
+    return (*map(checked, entries), *made)
 
 
-def notes(inputs: Inputs, outcomes: Outcomes) -> tuple[StudyNote, ...]:
+def notes(inputs: Inputs, response: xr.Dataset) -> tuple[StudyNote, ...]:
     found = list(inputs.ensemble.notes)
 
     def note(code: str, **values: str) -> None:
         found.append(StudyNote("partition", code, dict(values)))
 
-    ran = outcomes.simulated["forced"].notnull().any(inputs.ensemble.places)
+    ran = response["forced"].notnull().any(inputs.ensemble.places)
     for horizon, name in _marked(~ran.any("model"), "horizon", "scenario"):
         note("horizon_not_covered", scenario=scenario(name).label, horizon=horizon)
     # This can happen where the study names no scenarios.
@@ -44,7 +48,7 @@ def notes(inputs: Inputs, outcomes: Outcomes) -> tuple[StudyNote, ...]:
         note("scenario_excluded", scenario=scenario(name).label)
     if len(sets := _linked_scenarios(ran.any("horizon"))) > 1:
         note("no_common_models", sets="; ".join(sets))
-    n_members = outcomes.simulated["n_members"]
+    n_members = response["n_members"]
     alone = n_members == 1
     if inputs.settings.partition == "members" and alone.any():
         note("some_lone_members")

@@ -9,6 +9,7 @@ import xarray as xr
 
 from climbrief.analysis.record_checks import check_records
 from climbrief.common.arrays import DIMENSIONS
+from climbrief.common.baselines import inside
 from climbrief.common.patterns import spelling_key
 from climbrief.common.periods import Period
 from climbrief.config.study import Statistics
@@ -40,13 +41,21 @@ class Unsimulated(Protocol):
     def total(self, simulated: xr.DataArray) -> xr.DataArray:
         """The quantiles of the sum, from those of the simulated part."""
 
+    def stress(self, simulated: xr.DataArray) -> xr.DataArray | None:
+        """The same if the worst comes to pass, where that is known."""
+
+    def contributions(self, simulated: xr.DataArray, *, coverage: float) -> xr.Dataset:
+        """The range of each `component`, and of their sum."""
+
 
 @dataclass(frozen=True)
 class Inputs:
     ensemble: Ensemble
     settings: Statistics
     quantity: Quantity
-    compared: xr.Dataset | None
+    reach: int
+    """The last year that most models of the last horizon reach, so that a path does not end on a handful."""
+    compared: xr.Dataset | None = None
     """The `value` and `error`, by product and year, of that part of the observations which the models simulate."""
     added: Unsimulated | None = None
 
@@ -56,20 +65,30 @@ class Inputs:
         end = max(_CENTURY_END, *(horizon.last for horizon in settings.horizons))
 
         def trimmed(runs: xr.DataArray) -> xr.DataArray:
-            return runs.sortby("year").sel(scenario=in_order(runs["scenario"].values), year=slice(None, end))
+            # A map is large, so it is copied only if it is out of order.
+            runs = runs if runs.get_index("year").is_monotonic_increasing else runs.sortby("year")
+            runs = runs.reindex(scenario=in_order(runs["scenario"].values), copy=False)
+            return runs.sel(year=slice(None, end))
 
-        anomaly = trimmed(ensemble.anomaly).reset_coords(drop=True)
+        anomaly, baseline = trimmed(ensemble.anomaly).reset_coords(drop=True), settings.baseline
         emulated = trimmed(ensemble.emulated) if ensemble.emulated is not None and ensemble.emulated.count() else None
-        ensemble = replace(
-            ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble, settings.baseline)
-        )
-        inputs = cls(ensemble, settings, quantity(settings.variable, anomaly.attrs.get("units", "")), None)
-        _check_percentages(anomaly, inputs.quantity, settings.baseline)
+        measured = quantity(settings.variable, anomaly.attrs.get("units", ""))
+        _check_percentages("runs", anomaly, measured, baseline)
+        _check_percentages("observations", ensemble.products, measured, baseline)
+        ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble, baseline))
+        inputs = cls(ensemble, settings, measured, _reach(ensemble, settings.horizons[-1]))
         _check_families(ensemble, settings.families)
         if ensemble.products is None:
             return inputs
-        check_records(ensemble, inputs.quantity, settings.baseline)
+        check_records(ensemble, measured, baseline)
         return replace(inputs, compared=ensemble.observed())
+
+    def check_weights(self) -> None:
+        if self.settings.weights == "performance" and not (self.compared and self.compared["value"].count()):
+            raise InputError(
+                "'weights' is performance, but there are no observations that can be set beside the models. Add "
+                "'observations', or use 'weights: model'."
+            )
 
     @property
     def anomaly(self) -> xr.DataArray:
@@ -81,9 +100,9 @@ class Inputs:
 
     def record(self, product: str | None = None) -> xr.Dataset | None:
         """`observed` and `observed_error` by year, as `stats` takes them: from all products, or from one."""
-        if self.compared is None:
+        chosen = self.compared and self.compared.sel(product=[product] if product else slice(None))
+        if not (chosen and chosen["value"].count()):
             return None
-        chosen = self.compared.sel(product=[product]) if product else self.compared
         observed, error = combine_products(chosen["value"], errors=chosen["error"])
         return xr.Dataset({"observed": observed, "observed_error": error})
 
@@ -94,13 +113,15 @@ class Inputs:
             return min(int(self.ensemble.products["year"].max()), self.last_year)
         return self.settings.baseline.last if self.settings.baseline else int(self.anomaly["year"].min()) - 1
 
-    @cached_property
+    @property
     def last_year(self) -> int:
-        """The last year that most models of the last horizon reach, so that a path does not end on a handful."""
-        reaching = window_means(self.anomaly, self.settings.horizons[-1:]).notnull().any("horizon")
-        n_runs = (self.anomaly.notnull() & reaching).any(["member", *self.ensemble.places]).sum(["scenario", "model"])
-        last = int(n_runs["year"][n_runs > n_runs.max() / 2].max())
-        return min(last, self.added.last_year) if self.added else last
+        return min(self.reach, self.added.last_year) if self.added else self.reach
+
+
+def _reach(ensemble: Ensemble, horizon: Period) -> int:
+    reaching = window_means(ensemble.anomaly, [horizon]).notnull().any("horizon")
+    n_runs = (ensemble.anomaly.notnull() & reaching).any(["member", *ensemble.places]).sum(["scenario", "model"])
+    return int(n_runs["year"][n_runs > n_runs.max() / 2].max())
 
 
 def _check_horizons(anomaly: xr.DataArray, horizons: Sequence[Period]) -> None:
@@ -115,12 +136,12 @@ def _check_horizons(anomaly: xr.DataArray, horizons: Sequence[Period]) -> None:
             )
 
 
-def _check_percentages(anomaly: xr.DataArray, measured: Quantity, baseline: Period | None) -> None:
+def _check_percentages(name: str, values: xr.DataArray | None, measured: Quantity, baseline: Period | None) -> None:
     """`stats` would subtract the baseline from amounts, and the difference would pass for a percentage."""
-    if measured.in_percent and baseline and window_means(anomaly, [baseline]).count():
-        past = anomaly.sel(year=slice(*baseline))
-        if anomaly.attrs.get("units", "%") != "%" or (anomaly.min() >= 0 and past.max() > 0):
-            raise InputError(f"the runs of {measured.name} are amounts, not changes in %. Use `from_xarray` on them.")
+    if values is not None and measured.in_percent and baseline and window_means(values, [baseline]).count():
+        past = values.isel(year=inside(values["year"], baseline))
+        if values.attrs.get("units", "%") != "%" or (values.min() >= 0 and past.max() > 0):
+            raise InputError(f"the {name} of {measured.name} are amounts, not changes in %. Use `from_xarray` on them.")
 
 
 def _check_families(ensemble: Ensemble, families: Mapping[str, str]) -> None:

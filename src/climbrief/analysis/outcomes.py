@@ -99,12 +99,9 @@ def _real_by_year(inputs: Inputs, method: Method) -> xr.Dataset:
         return yearly_response(inputs.anomaly, method=method, baseline=inputs.settings.baseline)
 
 
-def _performance_weights(inputs: Inputs) -> xr.DataArray:
+def _performance_weights(inputs: Inputs) -> xr.DataArray | None:
     if (record := inputs.record()) is None:
-        raise InputError(
-            "'weights' is performance, but there are no observations that can be set beside the models. Add "
-            "'observations', or use 'weights: model'."
-        )
+        return None
     with _blaming("'weights' is performance"):
         return performance_weights(_real_by_year(inputs, "auto"), record["observed"])
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from climbrief.analysis.inputs import Inputs
 from climbrief.common.periods import Period
 from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics
@@ -13,6 +14,20 @@ from climbrief.stats.planning import planning_level, signposts
 
 NEAR_TERM = 2050
 SIGNPOST_SPACING = 10
+
+
+def decisions(inputs: Inputs, found: xr.Dataset, medians: xr.DataArray) -> dict[str, xr.Dataset]:
+    """`found` is the headline, and `medians` are the pathways'. A total has levels even if the study asks for none."""
+    settings, rule, arrays = inputs.settings, inputs.settings.planning or Planning(), {}
+    if inputs.added:
+        terms = inputs.added.over(settings.horizons)
+        arrays["contributions"] = terms.contributions(found["simulated"], coverage=settings.coverage)
+        chosen = levels(rule, settings, found["quantiles"], terms.stress(found["simulated"]), rising=True)
+    elif settings.planning and not inputs.quantity.partial:
+        chosen = levels(rule, settings, found["quantiles"])
+    else:
+        return {}
+    return arrays | {"planning": chosen, "signposts": signposts_for(rule, chosen, medians, after=inputs.present)}
 
 
 def levels(
@@ -54,7 +69,17 @@ def levels(
     repeats = (room.squeeze("role", drop=True) == build.squeeze("role", drop=True)).to_dataarray().all("variable")
     found = [build, room.assign(level=room["level"].where(~repeats))]
     found += [] if stress is None else [level("stress", rule.stress.horizon or far, stress)]
-    return xr.concat(found, "role")
+    return _never_falling(xr.concat(found, "role"), settings.horizons) if rising else xr.concat(found, "role")
+
+
+def _never_falling(levels: xr.Dataset, horizons: Sequence[Period]) -> xr.Dataset:
+    """Where the land outruns the sea, a structure must still get through the years before its horizon."""
+    labels = [horizon.label for horizon in horizons]
+    when = np.array([labels.index(label) for label in levels["horizon"].values])
+    heights = levels["level"].values.clip(min=0)
+    for role, time in enumerate(when):
+        heights[role] = np.maximum(heights[role], np.nanmax(heights[:role][when[:role] < time], initial=0))
+    return levels.assign(level=("role", heights))
 
 
 def _near_horizon(horizons: Sequence[Period], far: Period) -> Period:

@@ -12,7 +12,7 @@ from climbrief.ensemble.dataset import Ensemble, Product
 from climbrief.errors import InputError
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.units import known
-from climbrief.stats.changes import as_changes, refuse_apart
+from climbrief.stats.changes import refuse_apart
 
 _YEARS_TO_JUDGE = 10
 # In fewer runs, the means over some window may all be nil by chance. More than the most tell nothing new.
@@ -21,23 +21,20 @@ _FEWEST_RUNS, _MOST_RUNS = 4, 40
 
 def check_records(ensemble: Ensemble, quantity: Quantity, baseline: Span | None) -> None:
     assert ensemble.products is not None
-    runs = as_changes(ensemble.anomaly, baseline)
     for name in ensemble.products["product"].values:
-        product = ensemble.described.get(name, Product())
+        product, record = ensemble.described.get(name, Product()), ensemble.products.sel(product=name, drop=True)
         if quantity.kind == "other" and "" != _size(product.unit) != _size(quantity.unit) != "":
             raise InputError(
                 f"'observations': {name} is in '{product.unit}', and the runs in '{quantity.unit}'. Nothing converts "
                 "them: give both in one unit, and spell it alike under 'units'."
             )
-        if baseline is None and (
-            cause := _other_zero(ensemble.products.sel(product=name), ensemble, product.relative_to)
-        ):
+        if baseline is None and (cause := _other_zero(record, ensemble, product.relative_to)):
             raise InputError(
                 f"'baseline' is null, but {name} and the runs are not changes from the same level: {cause}. Give a "
                 "'baseline' that both cover."
             )
         try:
-            refuse_apart(runs, ensemble.products.sel(product=name, drop=True), name=str(name))
+            refuse_apart(ensemble.anomaly, record, baseline=baseline, name=str(name))
         except ValueError as fault:
             raise InputError(str(fault)) from None
 

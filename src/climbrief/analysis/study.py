@@ -9,15 +9,13 @@ from climbrief.analysis import caveats, planning, projections, trust, uncertaint
 from climbrief.analysis.evidence import Evidence
 from climbrief.analysis.headline import headline
 from climbrief.analysis.inputs import Inputs
+from climbrief.analysis.locations import Arrays, in_blocks
 from climbrief.analysis.outcomes import at_periods, by_year
 from climbrief.analysis.timing import timing
-from climbrief.config.planning import Planning
 from climbrief.config.study import Statistics
 from climbrief.ensemble.dataset import Ensemble
 from climbrief.results.schema import TABLES
 from climbrief.results.study import Results, listed
-from climbrief.sea_level.components import Components
-from climbrief.sea_level.planning import never_falling
 from climbrief.sea_level.scope import scope
 
 
@@ -29,20 +27,26 @@ def study_tables(evidence: Ensemble, settings: Statistics) -> dict[str, pd.DataF
 
 def study_results(evidence: Ensemble, settings: Statistics) -> Results:
     """All the statistics of a study. Raises `InputError` if the evidence cannot give them."""
+    evidence = Evidence(**vars(evidence))
     # Where these happen to be installed, they compile for longer than all the sums take, and change the last digits.
     with xr.set_options(use_numbagg=False, use_bottleneck=False):  # type: ignore[no-untyped-call]
-        return _analyse(Evidence(**vars(evidence)), settings)
-
-
-def _analyse(evidence: Evidence, settings: Statistics) -> Results:
-    inputs, components = Inputs.of(evidence, settings), None
-    if inputs.quantity.kind == "sea_level":
+        inputs = Inputs.of(evidence, settings)
         sea = scope(inputs.ensemble, settings, evidence.components, evidence.instruments, is_global=evidence.is_global)
-        inputs = replace(inputs, ensemble=sea.ensemble, quantity=sea.quantity, compared=sea.compared, added=sea.terms)
-        components = sea.terms
+        inputs = replace(inputs, **sea._asdict()) if sea else inputs
+        inputs.check_weights()
+        arrays = in_blocks(_statistics, inputs)
+        extent = arrays.pop("extent")
+        uncertainty.check_bins(settings.bins, extent["forced"])
+        runs, notes = caveats.runs(inputs, extent["emulated"]), caveats.notes(inputs, extent)
+    if evidence.skill is not None:
+        arrays["emulator_skill"] = listed(evidence.skill)
+    return Results(inputs.quantity, tuple(settings.horizons), arrays, runs, notes, evidence.instruments)
 
-    outcomes, yearly = at_periods(inputs, settings.horizons), by_year(inputs)
-    found = headline(inputs, settings.horizons, outcomes, inputs.record(), quantiles=True)
+
+def _statistics(inputs: Inputs) -> Arrays:
+    """The tables, and the `extent` of the ensemble, which is judged over all locations together."""
+    outcomes, yearly = at_periods(inputs, inputs.settings.horizons), by_year(inputs)
+    found = headline(inputs, inputs.settings.horizons, outcomes, inputs.record(), quantiles=True)
     arrays = {
         **projections.at_horizons(inputs, outcomes, found),
         "pathways": projections.pathways(inputs, yearly),
@@ -52,27 +56,8 @@ def _analyse(evidence: Evidence, settings: Statistics) -> Results:
         **trust.observations(inputs),
     }
     arrays |= trust.sensitivity(inputs, outcomes, found, arrays["divergence"]["outlier"])
-    arrays |= _decisions(inputs, found, arrays["pathways"], components)
-    arrays = {name: caveats.marking_emulated(table, outcomes, yearly) for name, table in arrays.items()}
-    arrays["validation"] = trust.validation(inputs).assign(emulated=False)
-    if evidence.skill is not None:
-        arrays["emulator_skill"] = listed(evidence.skill)
-    runs, notes = caveats.runs(inputs, yearly), caveats.notes(inputs, outcomes)
-    return Results(inputs.quantity, tuple(settings.horizons), arrays, runs, notes, evidence.instruments)
-
-
-def _decisions(
-    inputs: Inputs, found: xr.Dataset, pathways: xr.Dataset, components: Components | None
-) -> dict[str, xr.Dataset]:
-    settings, rule, arrays = inputs.settings, inputs.settings.planning, {}
-    if components:
-        rule, terms = rule or Planning(), components.over(settings.horizons)
-        arrays["contributions"] = terms.contributions(found["simulated"], coverage=settings.coverage)
-        levels = planning.levels(rule, settings, found["quantiles"], terms.stress(found["simulated"]), rising=True)
-        levels = never_falling(levels, settings.horizons)
-    elif rule and not inputs.quantity.partial:
-        levels = planning.levels(rule, settings, found["quantiles"])
-    else:
-        return {}
-    signposts = planning.signposts_for(rule, levels, pathways["median"], after=inputs.present)
-    return arrays | {"planning": levels, "signposts": signposts}
+    arrays |= planning.decisions(inputs, found, arrays["pathways"]["median"])
+    return {name: caveats.marking_emulated(table, outcomes, yearly) for name, table in arrays.items()} | {
+        "validation": trust.validation(inputs).assign(emulated=False),
+        "extent": outcomes.whole[["forced", "n_members"]].assign(emulated=yearly.emulated.any("year")),
+    }

@@ -45,7 +45,7 @@ TABLES = {
         "coverage",
     ),
     "hindcast": _table("year observed predicted lower upper in_baseline", "observed"),
-    "backtest": _table("method chosen half_width n_years years_needed n_tested coverage"),
+    "backtest": _table("method chosen half_width n_years years_needed n_tested coverage", "n_years"),
     "sensitivity": _table("horizon scenario variant subject n_models median lower upper shift", "shift"),
     "contributions": _table("horizon scenario component median lower upper", "median"),
     "planning": _table("role horizon scenario quantile level", "level"),

@@ -21,7 +21,7 @@ class Scope(NamedTuple):
     ensemble: Ensemble
     """With the notes."""
     quantity: Quantity
-    terms: Components | None
+    added: Components | None
     compared: xr.Dataset | None
 
 
@@ -32,8 +32,10 @@ def scope(
     instruments: Mapping[str, str | None],
     *,
     is_global: bool,
-) -> Scope:
-    """`table` is that of `read_components`."""
+) -> Scope | None:
+    """None for a study of anything else. `table` is that of `read_components`."""
+    if quantity(settings.variable).kind != "sea_level":
+        return None
     global_only, terms, notes = bool(ensemble.count_runs("global_only")), None, []
     if table is not None:
         _check_place(table, ensemble, global_only=global_only)

@@ -145,9 +145,11 @@ def as_changes(record: xr.DataArray, baseline: Span | None) -> xr.DataArray:
     return record.copy(data=record.values - np.expand_dims(levels, axis))
 
 
-def refuse_apart(anomaly: xr.DataArray, observed: xr.DataArray, *, name: str = "The record") -> None:
+def refuse_apart(
+    anomaly: xr.DataArray, observed: xr.DataArray, *, baseline: Span | None = None, name: str = "The record"
+) -> None:
     """Refuse a record that lies wholly above or below the runs: the offset would pass for a difference in change."""
-    Runs(anomaly, None, observed).map(lambda changes: {}, record_name=name)
+    Runs(anomaly, baseline, observed).map(lambda changes: {}, record_name=name)
 
 
 def _check_levels(runs: Array, observed: Array, name: str) -> None:
