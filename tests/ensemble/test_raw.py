@@ -116,3 +116,72 @@ def test_what_is_unclear_is_refused(runs, message):
 def test_one_location_keeps_its_name():
     found = from_xarray(future().expand_dims(location=["bay"]), history=history().expand_dims(location=["bay"]))
     assert list(found.anomaly["location"]) == ["bay"]
+
+
+def whole():
+    return monthly(1980, 2060).expand_dims(scenario=["ssp245"]).copy()
+
+
+def change_by_2050(found):
+    return found.anomaly.sel(year=2050).values.ravel()
+
+
+def test_one_value_a_year_gives_a_season_only_if_it_says_so():
+    yearly = whole().groupby("time.year").mean(keep_attrs=True)
+    with pytest.raises(InputError, match=r"one value a year.*assign_attrs\(season=\[6, 7, 8\]\)"):
+        from_xarray(yearly, season="JJA")
+    with pytest.raises(InputError, match="the observations: there is one value a year"):
+        from_xarray(whole(), observed=yearly.isel(scenario=0, source_id=0, drop=True), season="JJA")
+    for summers in (yearly.assign_attrs(season=[6, 7, 8]), yearly.expand_dims(season=["JJA"])):
+        assert change_by_2050(from_xarray(summers, season="JJA")) == pytest.approx(45.5 * MODELS.values)
+        with pytest.raises(InputError, match="one value a year"):
+            from_xarray(summers)
+
+
+@pytest.mark.parametrize("places", [{}, {"location": ["x", "y"]}])
+@pytest.mark.parametrize(("code", "attrs"), [(-999, {}), (1e20, {}), (-77, {"_FillValue": np.float32(-77)})])
+def test_a_code_for_no_value_is_a_gap_in_any_variable(code, attrs, places):
+    runs = whole().expand_dims(places)
+    runs = runs.where((runs["time"].dt.year != 2050) | (runs["source_id"] != "a"), code)
+    found = from_xarray(runs.rename("rsds").assign_attrs(attrs, units="W m-2"))
+    assert found.anomaly.sel(year=2050).count() == 2 * len(places.get("location", "x"))
+    assert "lacks 2050" in found.runs[0].reason
+
+
+def test_other_usual_forms_give_the_same_numbers():
+    forms = [
+        whole().stack(run=["scenario", "source_id"]),
+        whole().assign_coords(scenario=[b"ssp245"]).rename("t2m"),
+        whole().expand_dims(latitude=[10], longitude=[20]),
+        (whole() * 1.8 - 459.67).rename("temperature").assign_attrs(units="degF"),
+    ]
+    for runs in forms:
+        found = from_xarray(runs)
+        assert change_by_2050(found) == pytest.approx(45.5 * MODELS.values)
+        assert found.scenarios == ["ssp245"]
+
+
+def test_units_say_in_what_period_a_depth_of_rain_fell():
+    rain = xr.where(whole()["time"].dt.year > 2020, 66.0, 60.0).assign_coords(model="a", scenario="ssp585")
+    with pytest.raises(InputError, match="mm/month"):
+        from_xarray(rain.rename("precip").assign_attrs(units="mm"))
+    found = from_xarray(rain.rename("precip").assign_attrs(units="mm"), units="mm/month")
+    assert change_by_2050(found) == pytest.approx([10])
+
+
+def test_arrays_that_would_give_a_wrong_number_are_refused():
+    record = monthly(1980, 2020).isel(source_id=0, drop=True)
+    twice = xr.concat([record, record + 1], pd.Index(["same", "same"], name="product"))
+    placed = {"location": ["x", "y"]}
+    for runs, others, message in [
+        (future(), {"history": (history() + 5).rename("tasmax")}, "the history is of tasmax"),
+        (whole().assign_attrs(scale_factor=0.01), {}, "still packed"),
+        (whole().drop_vars("scenario"), {}, "the scenarios have no names"),
+        (whole().assign_coords(source_id=np.array(["a", np.nan, "c"], object)), {}, "do not say their model"),
+        (whole(), {"observed": twice}, "two values for 1980 to 2020"),
+        (future().expand_dims(placed), {"history": history().expand_dims(location=2)}, "which have labels"),
+        (whole().assign_coords(time=whole()["time"].astype(str)), {}, "neither dates nor years"),
+        (whole().to_dataset(), {}, "must be a DataArray"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            from_xarray(runs, **others)

@@ -1,13 +1,17 @@
 """A user's own xarray objects to an `Ensemble`, under the same rules as files."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from pydantic import TypeAdapter
 
-from climbrief.common.arrays import DIMENSIONS
-from climbrief.common.periods import Span
+from climbrief.common.periods import Span, spans
+from climbrief.config.base import Season
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble, entry
 from climbrief.ensemble.cube import stack
@@ -17,14 +21,18 @@ from climbrief.errors import InputError, concerning, listed
 from climbrief.facts.headings import means
 from climbrief.facts.quantities import quantity
 from climbrief.facts.scenarios import canonical
+from climbrief.facts.units import DEPTH, known
+from climbrief.facts.variables import VARIABLES, variable, variable_called
 from climbrief.results.notes import StudyNote
 from climbrief.sources.rules.joining import join
+from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.rules.stamps import Dates, decode, from_moments
 from climbrief.sources.rules.values import Wanted, converted, scale_of, series_of
 from climbrief.sources.rules.years import to_years
 from climbrief.sources.series import Series
 
 _PLACES = ("location", "lat", "lon")
+_RUN = ("scenario", "model", "member")
 
 
 def from_xarray(
@@ -43,7 +51,8 @@ def from_xarray(
     The arrays have a time axis of days, months or years. `scenario`, `model`, `member` and the record's `product` may
     be dimensions or coordinates, under their usual names or those in `dims`, such as `{"model": "source"}`. Values
     may also be by `location`, or by `lat` and `lon`; a model's year then needs all the places that the model has.
-    `variable` is by default the array's name, and `units` serves arrays without that attribute.
+    `variable` is by default the array's name, and `units` serves arrays without that attribute. One value a year is
+    taken for the whole year, unless the array has a `season`, as an attribute or a coordinate.
 
     >>> labels = {"experiment": ["historical", "ssp245"], "source_id": ["a"], "year": [2013, 2014, 2015]}
     >>> runs = xr.DataArray([[[288.0, 288.5, np.nan]], [[np.nan, np.nan, 289.0]]], labels, name="tas")
@@ -51,94 +60,121 @@ def from_xarray(
     >>> ensemble.anomaly.values.ravel().tolist(), ensemble.baseline.item()
     ([-0.25, 0.25, 0.75], 288.25)
     """
-    if not (variable := variable or str(runs.name or "")):
+    if not isinstance(runs, xr.DataArray):
+        raise InputError("the runs must be a DataArray. Take one variable of a Dataset, as in runs['tas'].")
+    if not (variable := variable or variable_called(str(runs.name or "")) or str(runs.name or "")):
         raise InputError("the runs have no name. Say what they are, as in variable='tas'.")
     settings = Assembly.model_validate({"variable": variable, "baseline": baseline, "season": season})
-    wanted = Wanted(settings.variable, season=settings.season, changes=baseline is None)
-    given = [_named(runs, dims or {}, "scenario", "model", "member")]
+    wanted = Wanted(settings.variable, units, season=settings.season, changes=baseline is None)
+    given = [_named(runs, dims or {}, *_RUN)]
     if history is not None:
-        past = _named(history, dims or {}, "scenario", "model", "member")
+        if history.name in VARIABLES and history.name not in (runs.name, settings.variable):
+            raise InputError(f"the history is of {history.name}, and the runs of {variable}. Give one variable.")
+        past = _named(history, dims or {}, *_RUN)
         given.append(past if "scenario" in past.coords else past.assign_coords(scenario="historical"))
-    places = (
-        given[0].isel({name: 0 for name in given[0].dims if name not in _PLACES}, drop=True).reset_coords(drop=True)
-    )
+    places = given[0].isel(dict.fromkeys(set(given[0].dims) - set(_PLACES), 0), drop=True).reset_coords(drop=True)
 
-    pieces = [piece for array in given for piece in _pieces(array, places, "scenario", "model", "member")]
-    held = {labels[1]: np.zeros(places.size, bool) for labels, *_ in pieces}
-    for labels, _, values, _ in pieces:
-        held[labels[1]] |= np.isfinite(values).any(axis=0)
-    parts: dict[tuple[str, ...], list[Series]] = {}
-    for (scenario, model, member), dates, values, unit in pieces:
-        if not (scenario and model):
+    pieces = [piece for array in given for piece in _pieces(array, places, wanted, *_RUN)]
+    held: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(places.size, bool))
+    for piece in pieces:
+        held[piece.labels[1]] |= np.isfinite(piece.values).any(axis=0)
+    parts = defaultdict(list)
+    for piece in pieces:
+        scenario, model, member = canonical(piece.labels[0]), piece.labels[1], piece.labels[2] or "r1"
+        if not (piece.labels[0] and model):
             raise InputError("the runs do not say their model or scenario. Name it, as in dims={'model': 'source'}.")
-        series = _series(dates, values[:, held[model]] if places.ndim else values[:, 0], unit or units, wanted)
-        series = replace(series, scenario=canonical(scenario), model=model, member=member or "r1")
-        parts.setdefault((series.scenario, model, series.member), []).append(series)
+        series = piece.series(held[model] if places.ndim else 0, wanted)
+        parts[scenario, model, member].append(replace(series, scenario=scenario, model=model, member=member))
     made = assemble([join(each) for each in parts.values()], settings)
 
     usable = [_at_all_places(run, held[run.model]) if places.ndim else run for run in made if run.usable]
-    cube = xr.Dataset(
-        stack(usable, quantity(settings.variable, usable[0].unit), range(places.size * bool(places.ndim)))
-    )
-    cube = xr.Dataset({name: _unflattened(values, places) for name, values in cube.items()})
+    fields = stack(usable, quantity(settings.variable, usable[0].unit), range(places.size if places.ndim else 0))
+    cube = {name: _unflattened(values, places) for name, values in xr.Dataset(fields).items()}
     ensemble = Ensemble(cube["anomaly"], baseline=cube.get("baseline"), runs=tuple(map(entry, made)))
     if observed is None:
         return ensemble
     with concerning("the observations"):
-        return _observing(ensemble, _named(observed, dims or {}, "product"), places, units, wanted, settings)
+        return _observing(ensemble, _named(observed, dims or {}, "product"), places, wanted, settings)
+
+
+class _Piece(NamedTuple):
+    labels: list[str]
+    dates: Dates
+    values: np.ndarray
+    """By step and place."""
+    unit: str | None
+
+    def series(self, places: np.ndarray | int, wanted: Wanted) -> Series:
+        # Rain in `mm` leaves its period open, and `units` may say. Any other unit of the array's own prevails.
+        is_depth = (found := known(self.unit or "")) and found.unit in DEPTH and variable(wanted.variable).in_percent
+        wanted = wanted if is_depth or not self.unit else replace(wanted, units=None)
+        if (values := self.values[:, places]).ndim == 1:
+            return series_of(self.dates, values, self.unit, None, wanted)
+        scale = scale_of(self.unit, None, self.dates, float(np.nanmedian(values)), wanted)
+        empty, impossible = np.isnan(values), np.asarray(scale.limits.impossible(values).any(axis=1))
+        lost = {"some places have no value": empty.any(axis=1) & ~empty.all(axis=1)}
+        return converted(self.dates, values.clip(min=scale.limits.lowest), impossible, scale, wanted, lost)
 
 
 def _named(array: xr.DataArray, dims: Mapping[str, str], *roles: str) -> xr.DataArray:
-    """With `time` and the labels under their own names."""
+    """With `time`, the labels and the places under their own names."""
+    if {"scale_factor", "add_offset"} & array.attrs.keys():
+        raise InputError("the values are still packed, by 'scale_factor'. Unpack them with `xarray.decode_cf`.")
+    array = array.unstack()
     array = array.rename({own: role for role, own in dims.items() if own in {*array.dims, *array.coords}})
-    for role, usual in {"time": ("time", "year"), **{role: (role,) for role in roles if role in DIMENSIONS}}.items():
+    array = array.rename({own: own[:3] for own in ("latitude", "longitude") if own in array.dims})
+    for role, usual in {"time": ("time", "year"), **{role: (role,) for role in roles if role in _RUN}}.items():
         names = [str(name) for name in (*array.dims, *array.coords) if means(str(name), *usual)]
         if role not in names and names:
             array = array.rename({names[0]: role})
     if "time" not in array.dims or "time" not in array.coords:
         raise InputError(f"there is no time axis among {listed(map(str, array.dims))}. Name it: dims={{'time': ...}}.")
-    known = {"time", *_PLACES}.union(*(array[role].dims for role in roles if role in {*array.dims, *array.coords}))
-    array = array.squeeze([name for name, size in array.sizes.items() if size == 1 and name not in known])
-    for name in set(array.dims) - known:
+    if "scenario" in array.dims and "scenario" not in array.coords:
+        raise InputError("the scenarios have no names, so a history would pass for one. Give them as a coordinate.")
+    expected = {"time", *_PLACES}.union(*(array[role].dims for role in roles if role in {*array.dims, *array.coords}))
+    array = array.squeeze([name for name, size in array.sizes.items() if size == 1 and name not in expected])
+    for name in set(array.dims) - expected:
         raise InputError(
-            f"the dimension '{name}' is none of {', '.join(roles)} and location. Say which, as in "
-            f"dims={{'{roles[-1]}': '{name}'}}."
+            f"the dimension '{name}' is none of {', '.join(roles)} and location. Select one of its values, or say "
+            f"which it is, as in dims={{'location': '{name}'}} or dims={{'{roles[-1]}': '{name}'}}."
         )
     return array
 
 
-def _pieces(
-    array: xr.DataArray, places: xr.DataArray, *roles: str
-) -> Iterator[tuple[list[str], Dates, np.ndarray, str | None]]:
-    """Each series that has any value: its labels, its dates, its values by step and place, and its unit."""
-    if set(array.dims) & set(_PLACES) != set(places.dims):
-        raise InputError("the arrays differ in their dimensions of place. Give all of them the same.")
-    dates, array = _dates(array["time"]), array.reindex(places.indexes).transpose(..., "time", *places.dims)
-    outer = array.dims[: array.ndim - places.ndim - 1]
-    sizes = {name: array.sizes[name] for name in outer}
-    labels = [(array[role].variable if role in {*outer, *array.coords} else xr.Variable((), "")) for role in roles]
+def _pieces(array: xr.DataArray, places: xr.DataArray, wanted: Wanted, *roles: str) -> Iterator[_Piece]:
+    """Each series that has any value."""
+    own = {name: name in array.indexes for name in array.dims if name in _PLACES}
+    if own != {name: name in places.indexes for name in places.dims}:
+        raise InputError("the arrays differ in their dimensions of place, or in which have labels. Give all the same.")
+    dates, array = _dates(array, wanted), array.reindex(places.indexes).transpose(..., "time", *places.dims)
+    sizes = {name: array.sizes[name] for name in array.dims[: array.ndim - places.ndim - 1]}
+    labels = [(array[role].variable if role in {*sizes, *array.coords} else xr.Variable((), "")) for role in roles]
     texts = [each.set_dims(sizes).values for each in labels]  # type: ignore[no-untyped-call]
+    codes = [str(code) for name in ("_FillValue", "missing_value") for code in np.ravel(array.attrs.get(name, []))]
     values = np.asarray(array, float)
     for at in np.ndindex(*sizes.values()):
-        if np.isfinite(own := values[at].reshape(dates.months.size, -1)).any():
-            yield [str(each[at]) for each in texts], dates, own, array.attrs.get("units")
+        if np.isfinite(run := without_codes(values[at].reshape(dates.months.size, -1), codes)).any():
+            names = ["" if pd.isna(each[at]) else np.array(each[at], str).item() for each in texts]
+            yield _Piece(names, dates, run, array.attrs.get("units"))
 
 
-def _dates(time: xr.DataArray) -> Dates:
-    if time.dtype.kind in "iuf" and "since" not in time.attrs.get("units", ""):
-        return from_moments(time.values.astype(float))
-    stored = xr.coders.CFDatetimeCoder().encode(xr.Variable("time", time.values, time.attrs))
-    dates = decode(stored.values, stored.attrs["units"], stored.attrs.get("calendar"))
-    return replace(dates, frequency=dates.frequency or "year")
-
-
-def _series(dates: Dates, values: np.ndarray, unit: str | None, wanted: Wanted) -> Series:
-    if values.ndim == 1:
-        return series_of(dates, values, unit, None, wanted)
-    scale = scale_of(unit, None, dates, float(np.nanmedian(values)), wanted)
-    empty, impossible = np.isnan(values), np.asarray(scale.limits.impossible(values).any(axis=1))
-    lost = {"some places have no value": empty.any(axis=1) & ~empty.all(axis=1)}
-    return converted(dates, values.clip(min=scale.limits.lowest), impossible, scale, wanted, lost)
+def _dates(array: xr.DataArray, wanted: Wanted) -> Dates:
+    time = xr.coders.CFDatetimeCoder().encode(xr.Variable("time", array["time"].values, array["time"].attrs))
+    if time.dtype.kind not in "iuf":
+        raise InputError("the time axis holds neither dates nor years. Give datetime64 or cftime dates, or numbers.")
+    if "since" in time.attrs.get("units", ""):
+        dates = decode(time.values, time.attrs["units"], time.attrs.get("calendar"))
+    else:
+        dates = from_moments(time.values.astype(float))
+    if dates.frequency in ("day", "month"):
+        return dates
+    stated = array["season"].values.flat[0] if "season" in array.coords else array.attrs.get("season", "annual")
+    if (months := TypeAdapter(Season).validate_python(stated)) != wanted.season:
+        raise InputError(
+            f"there is one value a year, taken to be for the months {spans(months)}, which are not those of `season`. "
+            f"Give monthly values; or, if they are for it, add .assign_attrs(season={list(wanted.season or ())})."
+        )
+    return replace(dates, frequency="year")
 
 
 def _at_all_places(run: Series, held: np.ndarray) -> Series:
@@ -156,17 +192,19 @@ def _unflattened(array: xr.DataArray, places: xr.DataArray) -> xr.DataArray:
 
 
 def _observing(
-    ensemble: Ensemble, array: xr.DataArray, places: xr.DataArray, units: str | None, wanted: Wanted, settings: Assembly
+    ensemble: Ensemble, array: xr.DataArray, places: xr.DataArray, wanted: Wanted, settings: Assembly
 ) -> Ensemble:
     """Each place has a record of its own, with gaps of its own."""
     places = places if set(array.dims) & set(_PLACES) else xr.DataArray()
-    records: dict[tuple[str, int], Series] = {}
-    for (name,), dates, values, unit in _pieces(array, places, "product"):
-        for at in np.flatnonzero(np.isfinite(values).any(axis=0)).tolist():
-            record = to_years(join([_series(dates, values[:, at], unit or units, wanted)]), settings.season)
-            if not record.usable:
-                raise InputError(f"no year has every month of the season. {'; '.join(record.remarks)}.")
-            records[name or "Observations", at] = as_changes(record, settings, f"'{name or 'Observations'}'")
+    parts = defaultdict(list)
+    for piece in _pieces(array, places, wanted, "product"):
+        for at in np.flatnonzero(np.isfinite(piece.values).any(axis=0)).tolist():
+            parts[piece.labels[0] or "Observations", at].append(piece.series(at, wanted))
+    records = {key: to_years(join(each), settings.season) for key, each in parts.items()}
+    for (name, at), record in records.items():
+        if not record.usable:
+            raise InputError(f"no year has every month of the season. {'; '.join(record.remarks)}.")
+        records[name, at] = as_changes(record, settings, f"'{name}'")
     if not records:
         raise InputError("they have no values at the places of the runs. Label them alike.")
     names = list(dict.fromkeys(name for name, _ in records))
