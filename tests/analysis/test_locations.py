@@ -77,11 +77,13 @@ def test_the_statistics_see_one_block_at_a_time(monkeypatch):
     xr.testing.assert_allclose(found["table"]["most"], size * ensemble(3, 1).max())
 
 
-def test_a_gap_stays_a_gap_on_a_grid():
+@pytest.mark.filterwarnings("error:invalid value encountered in cast")
+def test_a_gap_stays_a_gap_on_a_grid(tmp_path):
     grid = ensemble(10, 1) * xr.DataArray([[1, 2], [np.nan, 3]], {"lat": [0, 5], "lon": [10, 20]})
-    tables = study_tables(Evidence(grid, observed(one=1.0)), settings())
-    for name in ("projections", "variance", "timing", "planning"):
-        assert set(tables[name].set_index(["lat", "lon"]).index) == {(0, 10), (0, 20), (5, 20)}, name
+    study_results(Evidence(grid, observed(one=1.0)), settings()).save(tmp_path / "r.nc")
+    results = Results.load(tmp_path / "r.nc")
+    for name in ("projections", "variance", "timing", "planning", "backtest", "validation", "models", "exceedance"):
+        assert set(results.table(name).set_index(["lat", "lon"]).index) == {(0, 10), (0, 20), (5, 20)}, name
 
 
 def test_observations_of_other_locations_are_refused():

@@ -178,7 +178,7 @@ def test_arrays_that_would_give_a_wrong_number_are_refused():
         (whole().assign_attrs(scale_factor=0.01), {}, "still packed"),
         (whole().drop_vars("scenario"), {}, "the scenarios have no names"),
         (whole().assign_coords(source_id=np.array(["a", np.nan, "c"], object)), {}, "do not say their model"),
-        (whole(), {"observed": twice}, "two values for 1980 to 2020"),
+        (whole(), {"observed": twice}, "two values for 1980"),
         (future().expand_dims(placed), {"history": history().expand_dims(location=2)}, "which have labels"),
         (whole().assign_coords(time=whole()["time"].astype(str)), {}, "neither dates nor years"),
         (whole().to_dataset(), {}, "must be a DataArray"),

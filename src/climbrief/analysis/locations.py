@@ -48,7 +48,7 @@ def _joined(parts: list[tuple[pd.MultiIndex, xr.Dataset]], places: xr.DataArray)
     first = parts[0][1]
     if "place" not in first.dims:
         return first
-    blanks = {name: _BLANKS.get(values.dtype.kind, np.nan) for name, values in first.items()}
+    blanks = {name: _BLANKS[values.dtype.kind] for name, values in first.items() if values.dtype.kind in _BLANKS}
     # One block may have more rows than another, such as one for each outlier.
     numbered = [
         part.assign_coords(xr.Coordinates.from_pandas_multiindex(block, "place")).assign_coords(
