@@ -151,6 +151,13 @@ def test_global_takes_every_cell_of_a_cut_out(tmp_path):
     [run] = runs(tmp_path)
     assert run.values[-1] == pytest.approx(2)
     assert "its grid covers only 0.68% of the region" in str(run.notes)
+    assert "cut_out" in {note.code for note in run.notes}
+
+
+def test_a_whole_grid_is_no_cut_out(tmp_path):
+    pair(tmp_path, **GLOBE)
+    for region in ({}, {"lat": [40, 50], "lon": [0, 10]}):
+        assert "cut_out" not in {note.code for run in runs(tmp_path, region) for note in run.notes}
 
 
 def test_a_land_only_field_padded_to_the_poles_reaches_as_far_as_its_values(tmp_path):

@@ -11,9 +11,10 @@ from report.studies import PROVENANCE, RECIPES, cube, made, make, pages, terms
 from climbrief.analysis import Evidence
 from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
+from climbrief.errors import InputError
 from climbrief.facts.quantities import quantity
 from climbrief.report.drafting import draft
-from climbrief.results.notes import StudyNote
+from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.sea_level.component_files import write_components
 
 ANSWER, UNCERTAINTY, DECISION, TRUST, ANNEX = range(5)
@@ -223,6 +224,43 @@ def test_a_global_total_lacks_no_land_motion():
     assert "The totals" not in text[ANSWER]
     assert "land motion" not in "".join(text)
     assert "Glaciers, ice sheets and land water are sampled" in text[ANNEX]
+
+
+GLOBAL = {"source": {"archive": "cmip"}, "region": "global", "place": None}
+
+
+def with_remark(code, **evidence):
+    runs = tuple(RunEntry("ssp126", f"Model {name}", "r1", notes=(Note("A remark.", code),)) for name in "AB")
+    return Evidence(cube(size=0.1), runs=runs, **evidence)
+
+
+@pytest.mark.parametrize(("code", "is_global"), [("remark", True), ("cut_out", False)])
+def test_a_cut_out_is_not_called_global(code, is_global):
+    study = make(with_remark(code), **GLOBAL)
+    text = " ".join(study.pages() + [chart.alt for chart in study.charts().values()])
+    assert ("glob" in text.lower()) == is_global
+    assert ("temperature over the region that the data cover, from 1995–2014" in text) != is_global
+
+
+def test_a_cut_outs_sea_level_lacks_land_motion():
+    without = terms(names=["glaciers", "greenland", "antarctica", "land_water"])
+    evidence = with_remark("cut_out", components=without, is_global=True)
+    assert "leave out land motion" in make(evidence, variable="sea_level", components="a.csv", **GLOBAL).pages()[ANSWER]
+
+
+def test_thermal_expansion_alone_gives_no_brief_with_a_stations_terms():
+    evidence = with_remark("global_only", components=terms(names=["glaciers", "greenland"]).assign(place="12"))
+    with pytest.raises(InputError, match="'components' is for a coast, but the source has no zos"):
+        make(evidence, variable="sea_level", components="terms.xlsx")
+
+
+def test_scenarios_out_of_order_with_too_few_models_to_calibrate():
+    backwards, usual = (
+        make(Evidence(cube(models=3).isel(scenario=at)), thresholds=[2]) for at in ([2, 0, 1], [0, 1, 2])
+    )
+    assert "Too few models to calibrate" in backwards.pages()[ANSWER]
+    assert backwards.pages()[ANSWER] == usual.pages()[ANSWER]
+    assert [chart.alt for chart in backwards.charts().values()] == [chart.alt for chart in usual.charts().values()]
 
 
 def test_the_station_of_the_added_terms_is_named_on_page_one():

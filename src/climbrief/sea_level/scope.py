@@ -37,12 +37,13 @@ def scope(
     if quantity(settings.variable).kind != "sea_level":
         return None
     global_only, terms, notes = bool(ensemble.count_runs("global_only")), None, []
+    is_global = global_only or (is_global and not ensemble.count_runs("cut_out"))
     if table is not None:
         _check_place(table, ensemble, global_only=global_only)
         terms = load_components(
             table, scenarios=ensemble.scenarios, baseline=settings.baseline, horizons=settings.horizons
         )
-        notes += _on_terms(table, terms, settings, is_global=is_global or global_only)
+        notes += _on_terms(table, terms, settings, is_global=is_global)
     elif settings.variable == "sea_level":
         notes.append(_note("ocean_only"))
     if global_only:

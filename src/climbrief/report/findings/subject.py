@@ -43,17 +43,23 @@ class Subject(Question):
     label: str
     kind: Kind
     sea_level: Literal["total", "partial"] | None
+    cut_out: bool
+    """Whether `region: global` took every cell of a regional grid."""
 
     @classmethod
     def given(cls, question: Question, results: Results) -> Self:
         quantity = results.quantity
-        everywhere = {"place": None, "region": None, "is_global": True} if quantity.is_global else {}
+        cut_out = any(note.code == "cut_out" for run in results.runs if run.used for note in run.notes)
+        # What the data cover overrules what the settings say.
+        everywhere = {"place": None, "region": None, "is_global": True}
+        covered = everywhere if quantity.is_global else {"is_global": False} if cut_out else {}
         return cls(
-            **dict(question) | everywhere | {"synthetic": question.synthetic or results.synthetic},
+            **dict(question) | covered | {"synthetic": question.synthetic or results.synthetic},
             variable=quantity.name,
             label=quantity.label,
             kind=quantity.kind,
             sea_level="partial" if quantity.partial else "total" if quantity.kind == "sea_level" else None,
+            cut_out=cut_out,
         )
 
     @property

@@ -18,7 +18,7 @@ from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.weights import Geography, Weights, empty_region
 from climbrief.sources.grids.cells import Grid
 from climbrief.sources.grids.coordinates import read_grid
-from climbrief.sources.grids.overlaps import LEAST_REACH
+from climbrief.sources.grids.overlaps import LARGEST_CUT_OUT, LEAST_REACH
 from climbrief.sources.grids.places import Place
 from climbrief.sources.netcdf.chunks import Field, field_of
 from climbrief.sources.netcdf.time_axis import over_a_step, time_of
@@ -212,6 +212,8 @@ class Reduction:
         notes = [*self.notes, *plan[0].notes, *["negative round-off was set to zero"] * own.clipped]
         if facts.realm == "atmosphere" and held < 0.99:
             notes.append(f"only {held:.0%} of the region has values")
+        if not request.region and plan[0].extent < LARGEST_CUT_OUT:
+            series = series.noting("is the mean of a cut-out, and not of the globe", code="cut_out")
         series.labels["cells"] = _signature(self.grid)
         return replace(series.noting(*notes), cover=float(held * extent))
 

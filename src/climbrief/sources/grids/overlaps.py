@@ -15,7 +15,7 @@ LEAST_REACH = 0.9
 """Of a region: what a grid, or its cells with values, must cover."""
 _NEARLY_WHOLE = 0.98
 """What must be covered of the globe, whose missing parts would be the poles, where change is greatest."""
-_LARGEST_CUT_OUT = 0.25
+LARGEST_CUT_OUT = 0.25
 """Of the globe. On a smaller grid, `global` takes every cell."""
 _SOUTHERN_COAST, _NEAR_THE_POLE = -70, 85
 """A global ocean grid or mesh that passes both latitudes is whole, though it may have no cells on land."""
@@ -68,7 +68,7 @@ def reach(grid: Grid, region: Place, shares: Floats, size: float, *, ocean: bool
         return 1
     if (is_sampled or not is_globe) and covered + _rim(grid, region, shares) / size >= _NEARLY_WHOLE:
         return 1
-    if (covered < _LARGEST_CUT_OUT and not grid.is_global) if is_globe else covered >= LEAST_REACH:
+    if (covered < LARGEST_CUT_OUT and not grid.is_global) if is_globe else covered >= LEAST_REACH:
         return covered
     raise RegionError(
         f"'region' is only {covered:.0%} covered by its grid. Give fields that cover it, or {_part(grid, counted)}."
