@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import snakemake.workflow  # noqa: F401  (snakemake.dag cannot be imported before it)
+import snakemake.api  # noqa: F401  (snakemake.dag cannot be imported before it)
 from snakemake.dag import DAG
 from snakemake.io import _IOFile
 from snakemake.jobs import Job
