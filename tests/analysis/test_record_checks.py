@@ -7,7 +7,7 @@ import xarray as xr
 from climbrief.analysis import Evidence
 from climbrief.analysis.inputs import Inputs
 from climbrief.config.study import Statistics
-from climbrief.ensemble.dataset import Product
+from climbrief.ensemble.ledger import Product
 from climbrief.errors import InputError
 
 YEARS = np.arange(1980, 2051)

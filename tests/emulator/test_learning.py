@@ -9,10 +9,9 @@ from scipy.stats import multivariate_normal
 from climbrief.common.baselines import rebased
 from climbrief.errors import InputError
 from climbrief.sea_level.emulator import pooling, training
-from climbrief.sea_level.emulator.fitting import METHODS, fit
+from climbrief.sea_level.emulator.fitting import METHODS, fit, fit_regression, regression_terms
 from climbrief.sea_level.emulator.gathering import gather
 from climbrief.sea_level.emulator.network import corrections
-from climbrief.sea_level.emulator.regression import fit_regression, terms
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +26,9 @@ def gridded():
 def test_the_regression_recovers_its_own_form_in_any_unit(gathered, unit):
     cases = [replace(case, means=case.means * unit) for case in gathered.training if case.model == "M0"]
     truth = np.array([0.1, 0.05 / unit, 0.002 / unit])
-    assert fit_regression([replace(case, levels=(terms(case) @ truth)[None]) for case in cases]) == pytest.approx(truth)
+    assert fit_regression(
+        [replace(case, levels=(regression_terms(case) @ truth)[None]) for case in cases]
+    ) == pytest.approx(truth)
 
 
 def test_the_linear_layer_is_the_gaussian_process_written_out_in_full(gathered):

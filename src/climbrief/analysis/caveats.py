@@ -1,6 +1,7 @@
 """What became of each run, what the reader should know about the ensemble, and which results rest on emulated runs."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import starmap
 
 import numpy as np
@@ -35,25 +36,21 @@ def runs(inputs: Inputs, emulated: xr.DataArray) -> tuple[RunEntry, ...]:
 
 
 def notes(inputs: Inputs, response: xr.Dataset) -> tuple[StudyNote, ...]:
-    found = list(inputs.ensemble.notes)
-
-    def note(code: str, **values: str) -> None:
-        found.append(StudyNote("partition", code, dict(values)))
-
+    found, note = list(inputs.ensemble.notes), partial(StudyNote.on, "partition")
     ran = response["forced"].notnull().any(inputs.ensemble.places)
     for horizon, name in _marked(~ran.any("model"), "horizon", "scenario"):
-        note("horizon_not_covered", scenario=scenario(name).label, horizon=horizon)
+        found.append(note("horizon_not_covered", scenario=scenario(name).label, horizon=horizon))
     # This can happen where the study names no scenarios.
     for name in in_order({run.scenario for run in inputs.ensemble.runs} - {*inputs.ensemble.scenarios, *HISTORIES}):
-        note("scenario_excluded", scenario=scenario(name).label)
+        found.append(note("scenario_excluded", scenario=scenario(name).label))
     if len(sets := _linked_scenarios(ran.any("horizon"))) > 1:
-        note("no_common_models", sets="; ".join(sets))
+        found.append(note("no_common_models", sets="; ".join(sets)))
     n_members = response["n_members"]
     alone = n_members == 1
     if inputs.settings.partition == "members" and alone.any():
-        note("some_lone_members")
+        found.append(note("some_lone_members"))
     elif alone.sum() > (n_members > 0).sum() / 2:
-        note("mostly_lone_members")
+        found.append(note("mostly_lone_members"))
     return tuple(found)
 
 
@@ -66,9 +63,8 @@ def _linked_scenarios(ran: xr.DataArray) -> list[str]:
 
 def _marked(mask: xr.DataArray, *dims: str) -> list[tuple[str, ...]]:
     """The labels along these dimensions at which the mask is true anywhere."""
-    anywhere = mask.any([name for name in mask.dims if name not in dims]).transpose(*dims)
-    labels = [anywhere[name].values[at].tolist() for name, at in zip(dims, anywhere.values.nonzero(), strict=True)]
-    return list(zip(*labels, strict=True))
+    anywhere = mask.any([name for name in mask.dims if name not in dims]).transpose(*dims).to_series()
+    return list(anywhere.index[anywhere])
 
 
 def marking_emulated(table: xr.Dataset, outcomes: Outcomes, yearly: Outcomes) -> xr.Dataset:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 import xarray as xr
-from pydantic import BaseModel
 
-from climbrief.ensemble.dataset import Ensemble, Product
-from climbrief.results.notes import RunEntry, StudyNote
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.ensemble.ledger import Ledger
 from climbrief.storage.files import StrPath
 
 _LEDGERS = ("runs", "observations", "components", "drivers")
@@ -29,34 +28,16 @@ class Evidence(Ensemble):
     """Whether the study is of the globe, and not of a coast."""
 
 
-class _Observed(BaseModel):
-    name: str
-    error: float
-    unit: str
-    instrument: str | None
-    relative_to: tuple[int, int] | None
-    values: dict[int, float]
-
-
-class _Ledger(BaseModel):
-    """What a stage hands on beside its main file."""
-
-    notes: list[StudyNote] = []
-    runs: list[RunEntry] = []
-    products: list[_Observed] = []
-    table: dict[str, list[str | int | float | bool | None]] = {}
-
-
 def load_evidence(files: Mapping[str, StrPath], *, is_global: bool) -> Evidence:
     """`files` are the inputs of the rule `analyse`, by name."""
-    ledgers = {role: _Ledger.model_validate_json(Path(files[role]).read_bytes()) for role in _LEDGERS if role in files}
+    ledgers = {role: Ledger.model_validate_json(Path(files[role]).read_bytes()) for role in _LEDGERS if role in files}
     stored, observed = xr.load_dataset(files["ensemble"], engine="netcdf4"), ledgers["observations"].products
     products = pd.DataFrame({each.name: each.values for each in observed}).sort_index().sort_index(axis=1)
     return Evidence(
         anomaly=stored["anomaly"],
         baseline=stored.get("baseline"),
         products=xr.DataArray(products.T, dims=("product", "year")) if observed else None,
-        described={each.name: Product(each.error, each.unit, each.relative_to) for each in observed},
+        described={each.name: each for each in observed},
         instruments={each.name: each.instrument for each in observed},
         components=pd.DataFrame(ledgers["components"].table) if "components" in files else None,
         emulated=xr.load_dataset(files["emulated"], engine="netcdf4")["anomaly"] if "emulated" in files else None,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
-from climbrief.analysis.inputs import Inputs
+from climbrief.analysis.inputs import Inputs, Record
 from climbrief.analysis.outcomes import Outcomes, family_votes
 from climbrief.common.periods import Period
 from climbrief.stats.calibration import PROBABILITIES, RANGE, as_range, calibrate, marks, model_range, unless_calibrated
@@ -21,7 +21,7 @@ def headline(
     inputs: Inputs,
     periods: Sequence[Period],
     outcomes: Outcomes,
-    record: xr.Dataset | None,
+    record: Record,
     *,
     without: xr.DataArray | None = None,
     by_family: bool = False,
@@ -38,8 +38,7 @@ def headline(
     found = calibrate(
         runs,
         periods,
-        observed=record["observed"] if record else None,
-        observed_error=record["observed_error"] if record else 0.0,
+        **record,
         families=inputs.families,
         coverage=settings.coverage,
         baseline=settings.baseline,

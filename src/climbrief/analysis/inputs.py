@@ -25,6 +25,9 @@ from climbrief.stats.windows import window_means
 # Only some runs go beyond it, and their extra centuries would bend a smoother's fit to this one.
 _CENTURY_END = 2100
 
+Record = dict[str, xr.DataArray]
+"""`observed` and `observed_error` by year, as `stats` takes them. Empty without observations."""
+
 
 class Unsimulated(Protocol):
     """The parts of a quantity that the models do not simulate, by year."""
@@ -55,7 +58,7 @@ class Inputs:
     quantity: Quantity
     reach: int
     """The last year that most models of the last horizon reach, so that a path does not end on a handful."""
-    compared: xr.Dataset | None = None
+    compared: xr.Dataset | None
     """The `value` and `error`, by product and year, of that part of the observations which the models simulate."""
     added: Unsimulated | None = None
 
@@ -71,17 +74,17 @@ class Inputs:
             return runs.sel(year=slice(None, end))
 
         anomaly, baseline = trimmed(ensemble.anomaly).reset_coords(drop=True), settings.baseline
-        emulated = trimmed(ensemble.emulated) if ensemble.emulated is not None and ensemble.emulated.count() else None
+        if (emulated := ensemble.emulated) is not None:
+            emulated = _at_locations("emulated runs", trimmed(emulated), ensemble) if emulated.count() else None
         measured = quantity(settings.variable, anomaly.attrs.get("units", ""))
         _check_percentages("runs", anomaly, measured, baseline)
         _check_percentages("observations", ensemble.products, measured, baseline)
-        ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=_at_locations(ensemble, baseline))
-        inputs = cls(ensemble, settings, measured, _reach(ensemble, settings.horizons[-1]))
+        if (products := ensemble.products) is not None:
+            products = _at_locations("observations", as_changes(products.reset_coords(drop=True), baseline), ensemble)
+        ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=products)
         _check_families(ensemble, settings.families)
-        if ensemble.products is None:
-            return inputs
         check_records(ensemble, measured, baseline)
-        return replace(inputs, compared=ensemble.observed())
+        return cls(ensemble, settings, measured, _reach(ensemble, settings.horizons[-1]), ensemble.observed())
 
     def check_weights(self) -> None:
         if self.settings.weights == "performance" and not (self.compared and self.compared["value"].count()):
@@ -98,13 +101,13 @@ class Inputs:
     def families(self) -> dict[str, str]:
         return {str(name): family_of(str(name), self.settings.families) for name in self.anomaly["model"].values}
 
-    def record(self, product: str | None = None) -> xr.Dataset | None:
-        """`observed` and `observed_error` by year, as `stats` takes them: from all products, or from one."""
+    def record(self, product: str | None = None) -> Record:
+        """From all products, or from one."""
         chosen = self.compared and self.compared.sel(product=[product] if product else slice(None))
         if not (chosen and chosen["value"].count()):
-            return None
+            return {}
         observed, error = combine_products(chosen["value"], errors=chosen["error"])
-        return xr.Dataset({"observed": observed, "observed_error": error})
+        return {"observed": observed, "observed_error": error}
 
     @cached_property
     def present(self) -> int:
@@ -152,14 +155,10 @@ def _check_families(ensemble: Ensemble, families: Mapping[str, str]) -> None:
         raise InputError(f"'families' names the model '{name}', which has no run. {suggest(name, models)}")
 
 
-def _at_locations(ensemble: Ensemble, baseline: Period | None) -> xr.DataArray | None:
-    """The products at the runs' locations, in their order. A location without a record goes unconstrained."""
-    if ensemble.products is None:
-        return None
-    products, labels = as_changes(ensemble.products.reset_coords(drop=True), baseline), ensemble.anomaly.indexes
-    for name in map(str, set(products.dims) - {"product", "year"}):
-        if name not in ensemble.places or not products.get_index(name).isin(ensemble.anomaly.get_index(name)).any():
-            raise InputError(f"the observations and the runs have no '{name}' in common. Label them alike.")
-    return products.reindex(
-        {name: labels[name] for name in ensemble.places if name in labels and name in products.dims}
-    )
+def _at_locations(subject: str, values: xr.DataArray, ensemble: Ensemble) -> xr.DataArray:
+    """At the runs' locations, in their order. A location without a record goes unconstrained."""
+    places = [str(name) for name in values.dims if name not in (*DIMENSIONS, "product")]
+    for name in places:
+        if name not in ensemble.places or not values.get_index(name).isin(ensemble.anomaly.get_index(name)).any():
+            raise InputError(f"the {subject} and the runs have no '{name}' in common. Label them alike.")
+    return values.reindex({name: ensemble.anomaly.get_index(name) for name in places})

@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 
 from climbrief.common.arrays import Floats
-from climbrief.common.baselines import covers, level
+from climbrief.common.baselines import covers, enough, level
 from climbrief.common.periods import Span, period_label
-from climbrief.ensemble.dataset import Ensemble, Product
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.ensemble.ledger import Product
 from climbrief.errors import InputError
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.units import known
@@ -20,7 +21,8 @@ _FEWEST_RUNS, _MOST_RUNS = 4, 40
 
 
 def check_records(ensemble: Ensemble, quantity: Quantity, baseline: Span | None) -> None:
-    assert ensemble.products is not None
+    if ensemble.products is None:
+        return
     for name in ensemble.products["product"].values:
         product, record = ensemble.described.get(name, Product()), ensemble.products.sel(product=name, drop=True)
         if quantity.kind == "other" and "" != _size(product.unit) != _size(quantity.unit) != "":
@@ -84,7 +86,7 @@ def _reference_years(runs: Floats, years: np.ndarray) -> Span | None:
     first, end = np.triu_indices(years.size + 1, _YEARS_TO_JUDGE)
     counts = np.pad(np.isfinite(runs).cumsum(axis=1), [(0, 0), (1, 0)])
     worst = np.abs(sums[:, end] - sums[:, first]).max(axis=0) / (end - first)
-    worst[(counts[:, end] - counts[:, first]).min(axis=0) < 0.9 * (end - first)] = np.inf
+    worst[~enough((counts[:, end] - counts[:, first]).min(axis=0), end - first)] = np.inf
     best = worst.argmin()
     # Rounding in a file leaves a little.
     nil = worst[best] <= 0.01 * np.nanstd(np.diff(runs)) + 1e-9

@@ -16,12 +16,11 @@ from climbrief.stats.validation import validate
 
 
 def validation(inputs: Inputs) -> xr.Dataset:
-    settings, record = inputs.settings, inputs.record()
+    settings = inputs.settings
     scores = validate(
         inputs.anomaly,
         settings.horizons,
-        observed=record["observed"] if record else None,
-        observed_error=record["observed_error"] if record else 0.0,
+        **inputs.record(),
         families=inputs.families,
         coverage=settings.coverage,
         baseline=settings.baseline,
@@ -36,7 +35,7 @@ def observations(inputs: Inputs) -> dict[str, xr.Dataset]:
         return {}
     arrays = {"products": measured, "observations": combine_products(measured)[0]}
     tables = {name: values.to_dataset(name="anomaly") for name, values in arrays.items()}
-    if record is None or inputs.compared is None:
+    if not record or inputs.compared is None:
         return tables
     found = hindcast(
         inputs.anomaly, observed=record["observed"], baseline=settings.baseline, coverage=settings.coverage
@@ -73,13 +72,12 @@ def _variants(
         yield "without_outlier", _names(one), redo(record, without=one), (outlier & one).any("model")
     if len(set(inputs.families.values())) < len(inputs.families):
         yield "family_votes", "", redo(record, by_family=True), True
-    if record is None or inputs.compared is None:
+    if not record or inputs.compared is None:
         return
-    trends = compare_trends(inputs.anomaly, observed=record["observed"], observed_error=record["observed_error"])
-    hot = trends["hot"]
+    hot = compare_trends(inputs.anomaly, **record)["hot"]
     if (some := hot.any("model") & ~hot.all("model")).any():
         yield "without_hot_models", _names(hot), redo(record, without=hot & some), some
-    yield "without_observations", "", redo(None), record["observed"].notnull().any("year")
+    yield "without_observations", "", redo({}), record["observed"].notnull().any("year")
     for name in inputs.compared["product"].values if inputs.compared.sizes["product"] > 1 else []:
         present = inputs.compared["value"].sel(product=name, drop=True).notnull().any("year")
         yield "product", name, redo(inputs.record(name)), present

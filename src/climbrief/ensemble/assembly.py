@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from climbrief.common.periods import Span, period_label, spans
 from climbrief.config.study import Assembly
 from climbrief.ensemble import screening
 from climbrief.ensemble.cube import stack, write_cube
+from climbrief.ensemble.ledger import Ledger
 from climbrief.ensemble.splicing import splice
 from climbrief.errors import InputError
 from climbrief.facts.quantities import quantity
@@ -21,7 +22,7 @@ from climbrief.facts.variables import variable
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.sources.rules.years import check_sizes
 from climbrief.sources.series import Series, inputs_of
-from climbrief.storage.files import StrPath, write_json
+from climbrief.storage.files import StrPath
 
 
 class Derivation(NamedTuple):
@@ -86,9 +87,8 @@ def write_ensemble(
         "months": " ".join(map(str, settings.season)),
     }
     write_cube(stack(runs, measured, locations), attributes | dict.fromkeys(sorted(marks), "true"), ensemble)
-    notes = [] if synthetic else [asdict(StudyNote("runs", "errata"))]
-    inputs = [file._asdict() for file in inputs_of(reading)]
-    write_json(ledger, {"runs": [asdict(entry(run)) for run in runs], "inputs": inputs, "notes": notes})
+    notes = [] if synthetic else [StudyNote("runs", "errata")]
+    Ledger(inputs=inputs_of(reading), notes=notes, runs=[entry(run) for run in runs]).save(ledger)
 
 
 def entry(run: Series) -> RunEntry:
@@ -185,13 +185,8 @@ def _without_scenarios(reading: list[Series], runs: list[Series]) -> list[Series
         for series in reading
         if series.scenario in HISTORIES and (series.model, series.member) not in continued
     }
+    unused = "a history that no run of the study's scenarios continues"
     return [
-        Series(
-            series.variable,
-            experiment,
-            model,
-            member,
-            excluded=series.excluded or "a history that no run of the study's scenarios continues",
-        )
+        Series(series.variable, experiment, model, member, excluded=series.excluded or unused)
         for (model, member, experiment), series in sorted(left_over.items())
     ]

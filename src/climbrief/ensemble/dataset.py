@@ -6,20 +6,9 @@ from dataclasses import dataclass, field
 import xarray as xr
 
 from climbrief.common.arrays import DIMENSIONS
-from climbrief.common.periods import Span
+from climbrief.ensemble.ledger import Product
 from climbrief.facts.scenarios import in_order
 from climbrief.results.notes import RunEntry, StudyNote
-
-
-@dataclass(frozen=True)
-class Product:
-    """What is known of an observational product, beside its values."""
-
-    error: float = 0.0
-    """The standard error of a year's value."""
-    unit: str = ""
-    relative_to: Span | None = None
-    """The years that its values were changes from when they were read."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +40,10 @@ class Ensemble:
         cubes = [cube for cube in (self.anomaly, self.emulated) if cube is not None]
         return in_order(str(name) for cube in cubes for name in cube["scenario"].values)
 
-    def observed(self) -> xr.Dataset:
+    def observed(self) -> xr.Dataset | None:
         """Each product's `value` and stated `error`."""
-        assert self.products is not None
+        if self.products is None:
+            return None
         errors = [self.described.get(name, Product()).error for name in self.products["product"].values]
         return xr.Dataset({"value": self.products.astype(float), "error": ("product", errors)})
 

@@ -1,7 +1,6 @@
 """Observational products to changes from the study's baseline, and their mean."""
 
-from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from climbrief.common.periods import Span, period_label
 from climbrief.config.archive import Region
 from climbrief.config.series import Observations
 from climbrief.config.study import Measurement
+from climbrief.ensemble.ledger import Ledger, Observed
 from climbrief.errors import InputError
 from climbrief.facts.units import PERCENT
 from climbrief.facts.variables import variable
@@ -18,7 +18,7 @@ from climbrief.results.notes import StudyNote
 from climbrief.sources.observations import read_record
 from climbrief.sources.series import Series, inputs_of
 from climbrief.stats.blending import OFFSET_YEARS, blend
-from climbrief.storage.files import StrPath, write_json
+from climbrief.storage.files import StrPath
 from climbrief.tables import write_table
 
 
@@ -60,39 +60,25 @@ def as_changes(record: Series, quantity: Measurement, origin: str, relative_to: 
 
 
 def write_observations(settings: Observing, *, mean: StrPath, each: StrPath, account: StrPath) -> None:
-    products = settings.observations
-    records = _named_apart([observe(product, settings, settings.region) for product in products])
-    table = pd.DataFrame({record.model: pd.Series(record.values, record.years) for record in records}).sort_index()
-    notes = [StudyNote.saying("observations", f"{each.model}: {text}.") for each in records for text in each.remarks]
-    rows = [(record.model, *pair) for record in records for pair in zip(record.years, record.values, strict=True)]
+    records = [observe(product, settings, settings.region) for product in settings.observations]
+    notes, products = [], []
+    for given, record, name in zip(settings.observations, records, _names_apart(records), strict=True):
+        notes += [StudyNote.on("observations", text=f"{name}: {text}.") for text in record.remarks]
+        values = dict(zip(record.years.tolist(), record.values.tolist(), strict=True))
+        stated = given.error, record.unit, record.relative_to
+        products.append(Observed(*stated, name=name, instrument=record.labels.get("instrument"), values=values))
+    table = pd.DataFrame({product.name: product.values for product in products}).sort_index()
+    rows = [(product.name, *pair) for product in products for pair in product.values.items()]
     write_table(pd.DataFrame({"year": table.index, "anomaly": blend(table).to_numpy()}), mean)
     write_table(pd.DataFrame(rows, columns=["product", "year", "anomaly"]), each)
-    described = [
-        {
-            "name": record.model,
-            "error": product.error,
-            "instrument": record.labels.get("instrument"),
-            "relative_to": record.relative_to,
-            "unit": record.unit,
-            "values": dict(zip(record.years.tolist(), record.values.tolist(), strict=True)),
-        }
-        for product, record in zip(products, records, strict=True)
+    Ledger(inputs=inputs_of(records), notes=notes + _note_on_spans(table), products=products).save(account)
+
+
+def _names_apart(records: list[Series]) -> list[str]:
+    names = [record.model for record in records]
+    return [
+        f"{name} ({names[:at].count(name) + 1})" if names.count(name) > 1 else name for at, name in enumerate(names)
     ]
-    inputs = [file._asdict() for file in inputs_of(records)]
-    write_json(
-        account, {"inputs": inputs, "notes": [*map(asdict, notes + _note_on_spans(table))], "products": described}
-    )
-
-
-def _named_apart(records: list[Series]) -> list[Series]:
-    counts, seen = Counter(record.model for record in records), Counter[str]()
-    apart = []
-    for record in records:
-        seen[record.model] += 1
-        apart.append(
-            replace(record, model=f"{record.model} ({seen[record.model]})") if counts[record.model] > 1 else record
-        )
-    return apart
 
 
 def _note_on_spans(table: pd.DataFrame) -> list[StudyNote]:
@@ -102,4 +88,4 @@ def _note_on_spans(table: pd.DataFrame) -> list[StudyNote]:
     if not len(shared):
         return [StudyNote("observations", "products_apart")]
     overlap = period_label((shared[0], shared[-1]))
-    return [StudyNote("observations", "products_overlap", {"years": overlap, "nearest": OFFSET_YEARS})]
+    return [StudyNote.on("observations", "products_overlap", years=overlap, nearest=OFFSET_YEARS)]

@@ -15,7 +15,8 @@ from climbrief.config.base import Season
 from climbrief.config.study import Assembly
 from climbrief.ensemble.assembly import assemble, entry
 from climbrief.ensemble.cube import stack
-from climbrief.ensemble.dataset import Ensemble, Product
+from climbrief.ensemble.dataset import Ensemble
+from climbrief.ensemble.ledger import Product
 from climbrief.ensemble.observations import as_changes
 from climbrief.errors import InputError, concerning, listed
 from climbrief.facts.headings import means
@@ -218,5 +219,5 @@ def _observing(
         ensemble,
         products=_unflattened(products, places),
         described={name: Product(unit=record.unit) for (name, _), record in records.items()},
-        notes=tuple(StudyNote.saying("observations", text) for text in remarks),
+        notes=tuple(StudyNote.on("observations", text=text) for text in remarks),
     )

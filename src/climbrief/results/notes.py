@@ -27,8 +27,8 @@ class StudyNote:
     """For its sentence. A note that the reader of a file has worded already has that as `text`."""
 
     @classmethod
-    def saying(cls, topic: str, text: str) -> "StudyNote":
-        return cls(topic, "remark", {"text": text})
+    def on(cls, topic: str, code: str = "remark", **values: str | int | float) -> "StudyNote":
+        return cls(topic, code, values)
 
     @property
     def text(self) -> str:

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
+from climbrief.common.periods import Period
+from climbrief.config.base import Years
 from climbrief.errors import InputError
 from climbrief.facts.components import ADDED
 
@@ -37,6 +40,11 @@ def checked(table: pd.DataFrame, name: str) -> pd.DataFrame:
     return table
 
 
+def reference_years(table: pd.DataFrame) -> Period:
+    """The years that its values are measured from."""
+    return TypeAdapter(Years).validate_python(table["baseline"].iloc[0])
+
+
 def _fractions(quantiles: pd.Series, name: str) -> pd.Series:
     """Infinity stands for the word `median`."""
     numbers = quantiles[np.isfinite(quantiles)]
@@ -69,9 +77,8 @@ def _check_quantiles(table: pd.DataFrame, name: str) -> None:
 
 
 def _check_unit(table: pd.DataFrame, name: str) -> None:
-    centre = np.mean([int(year) for year in table["baseline"].iloc[0].split("-")])
     central = table[table["confidence"] == "medium"].groupby(KEYS[:-1], as_index=False)["value"].median()
-    rate = central["value"].abs() / np.maximum((central["year"] - centre).abs(), 10)
+    rate = central["value"].abs() / np.maximum((central["year"] - reference_years(table).middle).abs(), 10)
     kind = central["component"].map(lambda term: ADDED[term].kind)
     _refuse(
         central[rate > kind.map(_FASTEST)],

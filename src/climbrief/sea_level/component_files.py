@@ -3,8 +3,6 @@
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
 from xml.etree import ElementTree
@@ -13,8 +11,10 @@ import numpy as np
 import pandas as pd
 from pydantic import TypeAdapter
 
+from climbrief.common.patterns import spelling_key
 from climbrief.common.periods import period_label
 from climbrief.config.base import Years
+from climbrief.ensemble.ledger import Ledger
 from climbrief.errors import InputError, suggest
 from climbrief.facts.components import ADDED, REFERENCE, component
 from climbrief.facts.headings import BRACKETED, bare, means
@@ -23,9 +23,9 @@ from climbrief.facts.units import conversion, known
 from climbrief.results.notes import StudyNote
 from climbrief.sea_level.component_checks import EVERY_SCENARIO, KEYS, checked
 from climbrief.sources.series import InputFile
-from climbrief.sources.tabular.cells import is_workbook
+from climbrief.sources.tabular.cells import is_workbook, read_cells
 from climbrief.sources.tabular.table import Table, read
-from climbrief.storage.files import StrPath, sha256, write_json
+from climbrief.storage.files import StrPath, sha256
 
 T = TypeVar("T")
 
@@ -56,8 +56,7 @@ def write_components(source: StrPath, target: StrPath, *, synthetic: bool, recor
     if _sheets(path):
         version = _version(path)
         file = file._replace(version=version, citation=_AR6_CITATION.format(version=version))
-    inputs = [] if synthetic else [file._asdict()]
-    write_json(target, {"inputs": inputs, "notes": [asdict(note) for note in notes], "table": tidy.to_dict("list")})
+    Ledger(inputs=[] if synthetic else [file], notes=notes, table=tidy.to_dict("list")).save(target)
 
 
 def read_components(path: Path) -> tuple[pd.DataFrame, list[StudyNote]]:
@@ -98,10 +97,7 @@ def check_station(table: pd.DataFrame, name: str, records: Sequence[str], *, is_
 
 def _version(path: Path) -> str:
     """The one that the ReadMe sheet gives. A workbook without that is taken for the first release."""
-    import openpyxl  # Slow to import, and only workbooks need it.
-
-    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
-        text = str([list(sheet.values) for sheet in book if bare(sheet.title).replace(" ", "") == "readme"])
+    text = str([read_cells(path, title) for title in _titles(path) if spelling_key(title) == "readme"])
     return found[1] if (found := re.search(r"Version (\d{8})", text)) else _AR6_VERSION
 
 
@@ -112,22 +108,22 @@ def _station(cell: str) -> str:
 
 def _sheets(path: Path) -> list[str]:
     """Those that hold an added term. A workbook's totals and sterodynamic change never reach the result."""
+    return [title for title in _titles(path) if (term := component(title)) and term.name in ADDED]
+
+
+def _titles(path: Path) -> list[str]:
     if not (path.is_file() and is_workbook(path)):
         return []
     try:
         with zipfile.ZipFile(path) as package, package.open("xl/workbook.xml") as index:
-            titles = [sheet.get("name", "") for sheet in ElementTree.parse(index).iterfind(".//{*}sheet")]
+            return [sheet.get("name", "") for sheet in ElementTree.parse(index).iterfind(".//{*}sheet")]
     except (zipfile.BadZipFile, KeyError, SyntaxError):
         return []  # The table reader explains the damage.
-    return [title for title in titles if (term := component(title)) and term.name in ADDED]
 
 
 def _column(table: Table, *names: str) -> str | None:
-    return next((column for column in table.columns if bare(column) in names or means(column, *_roles(names))), None)
-
-
-def _roles(names: tuple[str, ...]) -> list[str]:
-    return [name for name in names if name in ("year", "scenario", "unit", "value")]
+    roles = [name for name in names if name in ("year", "scenario", "unit")]
+    return next((column for column in table.columns if bare(column) in names or means(column, *roles)), None)
 
 
 def _each(table: Table, column: str, parse: Callable[[str], T], problem: str) -> list[T]:
@@ -206,20 +202,16 @@ def _parts(table: Table, sheet: str | None) -> Iterator[pd.DataFrame]:
 
 def _value_columns(table: Table, *, has_year: bool, has_quantile: bool) -> dict[str, dict[str, float]]:
     """Each with the year or quantile that its heading gives."""
-    headings = {column: BRACKETED.sub("", column).strip() for column in table.columns}
     found: dict[str, dict[str, float]] = {}
-    if has_year and has_quantile:
-        lacking, found = "value", {column: {} for column in table.columns if means(column, "value")}
-    elif has_year:
-        lacking = "quantile"
-        found = {
-            column: {"quantile": _quantile(text)} for column, text in headings.items() if _QUANTILE.fullmatch(text)
-        }
-    elif has_quantile:
-        lacking = "year"
-        found = {column: {"year": int(text)} for column, text in headings.items() if re.fullmatch(r"\d{4}", text)}
-    else:
-        lacking = "year"
+    for column in table.columns:
+        heading = BRACKETED.sub("", column).strip()
+        if has_year and has_quantile and means(column, "value"):
+            found[column] = {}
+        elif has_year and not has_quantile and _QUANTILE.fullmatch(heading):
+            found[column] = {"quantile": _quantile(heading)}
+        elif has_quantile and not has_year and re.fullmatch(r"\d{4}", heading):
+            found[column] = {"year": int(heading)}
     if not found:
+        lacking = "year" if not has_year else "value" if has_quantile else "quantile"
         raise InputError(f"'{table.name}' has no column '{lacking}'. {_LAYOUT}")
     return found

@@ -13,7 +13,7 @@ from climbrief.common.periods import Span, period_label
 from climbrief.errors import InputError
 from climbrief.facts.components import ADDED
 from climbrief.facts.scenarios import in_order
-from climbrief.sea_level.component_checks import EVERY_SCENARIO
+from climbrief.sea_level.component_checks import EVERY_SCENARIO, reference_years
 from climbrief.stats.calibration import as_range, marks
 from climbrief.stats.components import added_moments, total
 from climbrief.stats.quantiles import quantile_weights, read_off
@@ -80,8 +80,7 @@ def load_components(
     table: pd.DataFrame, *, scenarios: Sequence[str], baseline: Span | None, horizons: Sequence[Span]
 ) -> Components:
     """Raises `InputError` if the table cannot serve these scenarios and years."""
-    bounds = [int(year) for year in str(table["baseline"].iloc[0]).split("-")]
-    reference = (bounds[0], bounds[-1])
+    reference = reference_years(table)
     baseline = baseline or reference
     medium = {name: _rows(table, name, "medium") for name in scenarios}
     _check_scenarios(table, medium)
@@ -96,7 +95,7 @@ def load_components(
     def gridded(rows_by_scenario: dict[str, pd.DataFrame]) -> xr.DataArray:
         names = [name for name in ADDED if name in set(medium[scenarios[0]]["component"])]
         paths = [
-            [_paths(rows[rows["component"] == name], years, quantiles, float(np.mean(reference))) for name in names]
+            [_paths(rows[rows["component"] == name], years, quantiles, reference.middle) for name in names]
             for rows in rows_by_scenario.values()
         ]
         labels = {"scenario": list(rows_by_scenario), "component": names, "year": years, "quantile": quantiles}
@@ -104,21 +103,19 @@ def load_components(
         terms.coords["follows_warming"] = ("component", [ADDED[name].kind == "ice" for name in names])
         return terms - terms.sel(year=slice(*baseline)).mean("year", skipna=False)
 
-    low = {name: _with_low_confidence(table, name, rows) for name, rows in medium.items()}
+    low = {name: _preferring(_rows(table, name, "low"), rows) for name, rows in medium.items()}
     stressed = {name: rows for name, rows in low.items() if (rows["confidence"] == "low").any()}
     return Components(gridded(medium), gridded(stressed) if stressed else None, first)
 
 
 def _rows(table: pd.DataFrame, scenario: str, confidence: str) -> pd.DataFrame:
-    """A component's rows for this very scenario, or else those for every scenario."""
     rows = table[table["confidence"] == confidence]
-    own = rows[rows["scenario"] == scenario]
-    return pd.concat([own, rows[(rows["scenario"] == EVERY_SCENARIO) & ~rows["component"].isin(own["component"])]])
+    return _preferring(rows[rows["scenario"] == scenario], rows[rows["scenario"] == EVERY_SCENARIO])
 
 
-def _with_low_confidence(table: pd.DataFrame, scenario: str, medium: pd.DataFrame) -> pd.DataFrame:
-    low = _rows(table, scenario, "low")
-    return pd.concat([low, medium[~medium["component"].isin(low["component"])]])
+def _preferring(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Each component's rows in the first table, or else those in the second."""
+    return pd.concat([first, second[~second["component"].isin(first["component"])]])
 
 
 def _check_scenarios(table: pd.DataFrame, medium: dict[str, pd.DataFrame]) -> None:

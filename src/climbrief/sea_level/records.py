@@ -1,6 +1,7 @@
 """From an observed record of sea level to the part of it that the models simulate."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import xarray as xr
@@ -17,28 +18,28 @@ _UNSEEN_KINDS = {"tide_gauge": (), "altimetry": ("land",)}
 
 
 def comparable(
-    observed: xr.Dataset,
+    observed: xr.Dataset | None,
     instruments: Mapping[str, str | None],
     components: Components | None,
     baseline: Span | None = None,
 ) -> tuple[xr.Dataset | None, list[StudyNote]]:
     """Each product's `value` less the added terms that its instrument sees, and its `error` with theirs."""
+    if observed is None:
+        return None, []
     kept, notes = [], []
     for name in map(str, observed["product"].values):
         record, instrument = observed.sel(product=name), instruments.get(name)
+        note = partial(StudyNote.on, "observations", product=name)
         if obstacle := _obstacle(instrument, components):
-            notes.append(StudyNote("observations", obstacle, {"product": name}))
+            notes.append(note(obstacle))
             continue
         if components and instrument in _UNSEEN_KINDS:
             # The mean of the scenarios, which hardly differ so early.
             seen = [term for term in components.names if ADDED[term].kind not in _UNSEEN_KINDS[instrument]]
             terms = components.terms.sel(component=seen, year=slice(components.first_year, None)).mean("scenario")
-            early = record["value"].dropna("year")["year"].min() < components.first_year
-            notes.append(StudyNote("observations", f"{instrument}_compared", {"product": name}))
-            if early:
-                notes.append(
-                    StudyNote("observations", "early_years", {"product": name, "first": components.first_year})
-                )
+            notes.append(note(f"{instrument}_compared"))
+            if record["value"].dropna("year")["year"].min() < components.first_year:
+                notes.append(note("early_years", first=components.first_year))
             part = without_terms(record["value"], terms).reindex_like(record)
             noise = as_noise(part["error"].where(part["sterodynamic"].notnull()), memory=ERROR_MEMORY)
             record = record.assign(

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,6 +16,8 @@ from climbrief.results.notes import StudyNote
 from climbrief.sea_level.components import Components, load_components
 from climbrief.sea_level.records import comparable
 from climbrief.stats.components import WARMING_CORRELATION
+
+_note = partial(StudyNote.on, "sea_level")
 
 
 class Scope(NamedTuple):
@@ -50,18 +53,10 @@ def scope(
         notes.append(_note("global_only"))
     if uncorrected := ensemble.count_runs("not_drift_corrected"):
         notes.append(_note("not_drift_corrected", n_runs=uncorrected))
-    compared, on_records = (
-        (None, [])
-        if ensemble.products is None
-        else comparable(ensemble.observed(), instruments, terms, settings.baseline)
-    )
+    compared, on_records = comparable(ensemble.observed(), instruments, terms, settings.baseline)
     measured = quantity("zostoga" if global_only and not terms else settings.variable)
     measured = replace(measured, partial=not terms, is_global=global_only or settings.variable == "zostoga")
     return Scope(replace(ensemble, notes=(*ensemble.notes, *on_records, *notes)), measured, terms, compared)
-
-
-def _note(code: str, **values: str | float) -> StudyNote:
-    return StudyNote("sea_level", code, dict(values))
 
 
 def _place(table: pd.DataFrame) -> str:

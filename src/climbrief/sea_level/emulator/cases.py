@@ -1,6 +1,6 @@
 """What the emulator learns from, and answers for: one model under one scenario."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,12 +45,18 @@ class DrivenRun:
         mean: Floats = np.nansum(self.levels, axis=0) / np.where(self.members > 0, self.members, np.nan)
         return mean
 
+    @property
+    def future(self) -> Mask:
+        """The years with sea level that belong to the scenario, not to history."""
+        return (self.members > 0) & (self.years > END_OF_HISTORY)
+
     def changes(self, values: Floats, baseline: Span | None) -> Floats:
         """From the baseline, along the last axis. Without its years, the values themselves."""
         return rebased(values, self.years, baseline) if baseline and covers(self.years, baseline) else values
 
-    def less(self, prediction: Floats) -> "DrivenRun":
-        return replace(self, levels=self.levels - prediction)
+    def state(self, memory: float) -> Floats:
+        """By year and channel, the means and the cells as they are `remembered`."""
+        return remembered(np.column_stack([self.means, self.cells]), memory)
 
 
 def remembered(series: Floats, memory: float) -> Floats:

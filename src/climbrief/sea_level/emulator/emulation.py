@@ -1,6 +1,6 @@
 """The job that fills scenarios with emulated runs, and gives an account of them."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import xarray as xr
@@ -9,6 +9,7 @@ from climbrief.common.arrays import DIMENSIONS, Floats, Mask
 from climbrief.common.periods import Span
 from climbrief.config.selection import Selection
 from climbrief.ensemble.cube import Labelled, stack, write_cube
+from climbrief.ensemble.ledger import Ledger
 from climbrief.ensemble.screening import by_choice
 from climbrief.errors import InputError, suggest
 from climbrief.facts.quantities import quantity
@@ -19,8 +20,8 @@ from climbrief.sea_level.emulator.gathering import Driver, Gathered, gather
 from climbrief.sea_level.emulator.sampling import extrapolated, sample
 from climbrief.sea_level.emulator.skill import better_method, inflation, skill_table
 from climbrief.sea_level.emulator.weights import Trained, load
-from climbrief.sources.series import InputFile, Series
-from climbrief.storage.files import StrPath, write_json
+from climbrief.sources.series import Series
+from climbrief.storage.files import StrPath
 from climbrief.tables import write_table
 
 
@@ -49,21 +50,13 @@ def emulate(trained: Trained, gathered: Gathered, request: Emulation) -> list[Em
     _check_scenarios(gathered, request.scenarios)
     method = better_method(trained.record)
     factor = inflation(trained.record[trained.record["method"] == method], request.coverage)
-    training = gathered.training
+    training, seed = gathered.training, trained.training.seed
 
     def fill(case: DrivenRun) -> Emulated:
         own = [each for each in training if each.model == case.model]
         # The layer's path in time is known only between the model's first and last year of sea level.
         kept = case.driven & span(own)
-        runs = sample(
-            trained.fit,
-            case,
-            request.baseline,
-            method=method,
-            inflation=factor,
-            samples=request.samples,
-            seed=trained.training.seed,
-        )
+        runs = sample(trained.fit, case, request.baseline, method, factor, samples=request.samples, seed=seed)
         return Emulated(case.scenario, case.model, case.years[kept], runs[..., kept], extrapolated(case, own)[kept])
 
     return [
@@ -120,12 +113,8 @@ def write_emulated(
     flagged = {(each.scenario, each.model): each.years[each.extrapolated] for each in filled}
     found = list(notes.on_training(trained.record, gathered, request.coverage))
     found += [note for scenario in request.scenarios for note in notes.on_scenario(scenario, gathered, flagged)]
-    inputs = dict.fromkeys(file for driver in drivers for file in driver.inputs)
-    table = scores.astype(object).where(scores.notna(), None).to_dict("list")
-    write_json(
-        account,
-        {"notes": [*map(asdict, found)], "inputs": [*map(InputFile._asdict, inputs)], "table": table},
-    )
+    inputs = list(dict.fromkeys(file for driver in drivers for file in driver.inputs))
+    Ledger(inputs=inputs, notes=found, table=scores.to_dict("list")).save(account)
 
 
 def _write_runs(filled: list[Emulated], real: xr.Dataset, method: str, target: StrPath) -> None:

@@ -7,10 +7,10 @@ import jax
 import numpy as np
 from scipy.linalg import toeplitz
 
-from climbrief.common.arrays import Floats, Mask
+from climbrief.common.arrays import Floats
 from climbrief.common.periods import Span
 from climbrief.config.emulator import Training
-from climbrief.sea_level.emulator import pooling, regression
+from climbrief.sea_level.emulator import pooling
 from climbrief.sea_level.emulator.cases import DrivenRun, unshared_years
 from climbrief.sea_level.emulator.network import Transformer, corrections, train
 from climbrief.stats.response import SHORTEST_RECORD
@@ -51,7 +51,7 @@ class Fit:
         """Sea level by network and year. The regression gives the same for each network."""
         model = self.models.index(case.model)
         if method == "regression":
-            return np.tile(regression.terms(case) @ self.regression[model], (len(self.networks), 1))
+            return np.tile(regression_terms(case) @ self.regression[model], (len(self.networks), 1))
         scaled = self.scales.apply(case)
         linear = self.coefficients[model] @ pooling.terms(scaled).T
         level: Floats = (linear + corrections(self.networks, scaled, model)) * self.scales.level
@@ -96,8 +96,8 @@ def fit(cases: list[DrivenRun], training: Training, progress: Callable[[str], No
     coefficients = np.stack([system.coefficients(each) for each in left], axis=1)
     # The path in time stays in: it has taken up some of the slow variability.
     residuals = [
-        case.less(pooling.response(case, coefficients[models.index(case.model)].mean(axis=0)) + correction.mean(axis=0))
-        for case, correction in zip(scaled, learnt, strict=True)
+        case.levels - (pooling.response(case, coefficients[models.index(case.model)].mean(axis=0)) + own.mean(axis=0))
+        for case, own in zip(scaled, learnt, strict=True)
     ]
     return Fit(
         models,
@@ -105,19 +105,35 @@ def fit(cases: list[DrivenRun], training: Training, progress: Callable[[str], No
         networks,
         coefficients,
         system.covariance(),
-        np.array([regression.fit_regression([case for case in cases if case.model == model]) for model in models]),
-        _autocovariance(residuals, unshared_years(cases), models) * scales.level**2,
+        np.array([fit_regression([case for case in cases if case.model == model]) for model in models]),
+        _autocovariance(cases, residuals, models) * scales.level**2,
     )
 
 
-def _autocovariance(residuals: list[DrivenRun], unshared: list[Mask], models: list[str]) -> Floats:
+def regression_terms(case: DrivenRun) -> Floats:
+    """The baseline to beat is each model's least squares on a constant, each driver's mean, and its running sum."""
+    return np.column_stack([np.ones(len(case.years)), case.means, case.means.cumsum(axis=0)])
+
+
+def fit_regression(cases: list[DrivenRun]) -> Floats:
+    """The coefficients of those terms, from the cases of one model."""
+    design = np.concatenate([regression_terms(case) for case in cases])
+    level = np.concatenate([case.level for case in cases])
+    known = np.isfinite(level)
+    # Drivers come in any unit, and least squares takes a column of tiny numbers for a column of zeros.
+    sizes = np.linalg.norm(design[known], axis=0).clip(min=np.finfo(float).tiny)
+    coefficients: Floats = np.linalg.lstsq(design[known] / sizes, level[known])[0] / sizes
+    return coefficients
+
+
+def _autocovariance(cases: list[DrivenRun], residuals: list[Floats], models: list[str]) -> Floats:
     """Estimated as for real runs: slow change is taken out with a spline, and the power lost with it allowed for."""
     runs: dict[str, list[Floats]] = {model: [] for model in models}
-    for case, counted in zip(residuals, unshared, strict=True):
+    for case, left, counted in zip(cases, residuals, unshared_years(cases), strict=True):
         runs[case.model] += [
-            run for run in np.where(counted, case.levels, np.nan) if np.isfinite(run).sum() >= SHORTEST_RECORD
+            run for run in np.where(counted, left, np.nan) if np.isfinite(run).sum() >= SHORTEST_RECORD
         ]
-    table = np.full((max(1, *map(len, runs.values())), len(models), len(residuals[0].years)), np.nan)
+    table = np.full((max(1, *map(len, runs.values())), len(models), len(cases[0].years)), np.nan)
     for at, own in enumerate(runs.values()):
         table[: len(own), at] = np.reshape(own, (-1, table.shape[-1]))
     return lone_autocovariance(table)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import xarray as xr
 
-from climbrief.common.arrays import DIMENSIONS, Floats, Mask
+from climbrief.common.arrays import DIMENSIONS, Floats
 from climbrief.ensemble.screening import by_seam
 from climbrief.ensemble.splicing import splice
-from climbrief.errors import InputError
+from climbrief.errors import InputError, listed
 from climbrief.facts.scenarios import CONTROLS, in_order
 from climbrief.sea_level.emulator.cases import END_OF_HISTORY, DrivenRun, Years
 from climbrief.sources.series import InputFile, Series, inputs_of, load
@@ -61,16 +61,7 @@ class Gathered:
 
     @property
     def training(self) -> list[DrivenRun]:
-        return [case for case in self.cases if future(case).sum() >= FEWEST_FUTURE_YEARS]
-
-
-def future(case: DrivenRun) -> Mask:
-    """The years with sea level that belong to the scenario, not to history."""
-    return (case.members > 0) & (case.years > END_OF_HISTORY)
-
-
-class _Unusable(Exception):
-    """Why a model's drivers cannot serve for a scenario."""
+        return [case for case in self.cases if case.future.sum() >= FEWEST_FUTURE_YEARS]
 
 
 def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Gathered:
@@ -96,7 +87,7 @@ def gather(anomaly: xr.DataArray, drivers: list[Driver]) -> Gathered:
                     _changes(runs.get((scenario, model.lower()), []), wanted, driver, years)
                     for driver, runs in zip(drivers, indexed, strict=True)
                 ]
-            except _Unusable as fault:
+            except InputError as fault:
                 faults[scenario, model] = str(fault)
             else:
                 cases.append(_case(scenario, model, years, drivers, fields, levels))
@@ -137,18 +128,16 @@ def _years(indexed: list[dict[tuple[str, str], list[Series]]], real: set[tuple[s
 
 
 def _examples(runs: Sequence[tuple[str, ...]]) -> str:
-    return (
-        ", ".join(f"'{' '.join(labels).strip()}'" for labels in runs[:3]) + ", ..." * (len(runs) > 3) or "no scenario"
-    )
+    return listed((repr(" ".join(labels).strip()) for labels in runs), 3) or "no scenario"
 
 
 def _changes(runs: list[Series], wanted: list[str], driver: Driver, years: Years) -> Floats:
     """By year and cell, the mean change over the members that have sea level, or failing those over all."""
-    usable, fault = {}, _Unusable("has no drivers")
+    usable, fault = {}, InputError("has no drivers")
     for run in runs:
         try:
             usable[run.member] = _change(run, driver, years)
-        except _Unusable as unusable:
+        except InputError as unusable:
             fault = unusable
     if not usable:
         raise fault
@@ -162,16 +151,16 @@ def _changes(runs: list[Series], wanted: list[str], driver: Driver, years: Years
 def _change(run: Series, driver: Driver, years: Years) -> Floats:
     """From the first years, for as long as the run goes on without a long gap."""
     if not run.excluded and not run.years.size:
-        raise _Unusable("has drivers without a whole year")
+        raise InputError("has drivers without a whole year")
     if reason := run.excluded or by_seam(replace(run, values=driver.mean(run.values))).excluded:
-        raise _Unusable(f"has a driver that is left out ({reason})")
+        raise InputError(f"has a driver that is left out ({reason})")
     skipped = np.diff(run.years, prepend=years[0] - 1) - 1
     breaks = np.flatnonzero((skipped > _LONGEST_GAP) & (run.years > max(_QUIET_UNTIL, years[0])))
     if breaks.size and breaks[0] == 0:
-        raise _Unusable(f"has drivers only from {run.years[0]}")
+        raise InputError(f"has drivers only from {run.years[0]}")
     last = run.years[breaks[0] - 1 if breaks.size else -1]
     if last < END_OF_HISTORY + FEWEST_FUTURE_YEARS:
-        raise _Unusable(f"has drivers that break off after {last}")
+        raise InputError(f"has drivers that break off after {last}")
     reached = years[years <= last]
     cells = run.values.reshape(len(run.years), -1).T
     values = np.column_stack([np.interp(reached, run.years, cell) for cell in cells])

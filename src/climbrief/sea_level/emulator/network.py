@@ -8,7 +8,7 @@ import optax
 from jax import Array
 
 from climbrief.common.arrays import Floats
-from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun
 from climbrief.sea_level.emulator.pooling import BLOCK, System
 
 # Each head favours recent years by its own e-folding time. There is no calendar, so no date can be memorised.
@@ -56,7 +56,7 @@ class Transformer(eqx.Module):
 
 def _tokens(case: DrivenRun) -> Floats:
     """By phase, block and channel. A year attends to itself and to every `BLOCK`th year before it."""
-    smooth = remembered(np.column_stack([case.means, case.cells]), MEMORIES[0])
+    smooth = case.state(MEMORIES[0])
     padded = np.pad(smooth, [(0, -len(smooth) % BLOCK), (0, 0)], mode="edge")
     return padded.reshape(-1, BLOCK, smooth.shape[1]).swapaxes(0, 1)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -12,9 +13,7 @@ from climbrief.sea_level.emulator.gathering import Gathered
 from climbrief.sea_level.emulator.skill import better_method, rmse
 from climbrief.stats.conformal import points_needed
 
-
-def _note(code: str, **values: str | float) -> StudyNote:
-    return StudyNote("emulator", code, dict(values))
+_note = partial(StudyNote.on, "emulator")
 
 
 def on_training(record: pd.DataFrame, gathered: Gathered, coverage: float) -> Iterator[StudyNote]:

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from climbrief.common.arrays import Floats, Mask
 from climbrief.common.periods import Span
-from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun, remembered
+from climbrief.sea_level.emulator.cases import MEMORIES, DrivenRun
 from climbrief.sea_level.emulator.fitting import Fit
 
 # How far past the trained range a driver may go unflagged, as a share of that range. Weather alone goes a little past.
@@ -31,7 +31,7 @@ def widened(forced: Floats, error: Floats) -> Floats:
 
 
 def sample(
-    fit: Fit, case: DrivenRun, baseline: Span | None, *, method: str, inflation: float, samples: int, seed: int
+    fit: Fit, case: DrivenRun, baseline: Span | None, method: str, inflation: float, *, samples: int, seed: int
 ) -> Floats:
     """By network, sample and year. Each case has a random stream of its own, whatever else is emulated."""
     forced = widened(case.changes(fit.predict(case, method), baseline), inflation * fit.doubt(case, baseline))
@@ -48,17 +48,13 @@ def extrapolated(case: DrivenRun, trained_on: list[DrivenRun]) -> Mask:
     """The years in which a driver, over any memory, lies beyond all that the model's training runs reached."""
     beyond = np.zeros(len(case.years), dtype=bool)
     for memory in MEMORIES:
-        seen = np.concatenate([_state(each, memory)[each.members > 0] for each in trained_on])
+        seen = np.concatenate([each.state(memory)[each.members > 0] for each in trained_on])
         low, high = seen.min(axis=0), seen.max(axis=0)
         margin = _TOLERANCE * (high - low)
-        state = _state(case, memory)
+        state = case.state(memory)
         outside = (state < low - margin) | (state > high + margin)
         drivers = case.means.shape[1]
         beyond |= outside[:, :drivers].any(axis=1)
         # Among many cells, a few are always at a record by chance.
         beyond |= outside[:, drivers:].sum(axis=1) > case.cells.shape[1] / 4
     return beyond
-
-
-def _state(case: DrivenRun, memory: float) -> Floats:
-    return remembered(np.column_stack([case.means, case.cells]), memory)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from climbrief.common.arrays import Floats, Mask
 from climbrief.common.periods import Span
+from climbrief.results.schema import TABLES
 from climbrief.sea_level.emulator.cases import DrivenRun
 from climbrief.sea_level.emulator.fitting import METHODS, Fit
-from climbrief.sea_level.emulator.gathering import future
 from climbrief.stats.conformal import conformal_quantile
 
 WINDOW = 20
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 def trials(fit: Fit, case: DrivenRun, baseline: Span | None, emulable: Mask) -> list[Trial]:
     """`emulable` holds the years for which this fit would be asked, were the case to be emulated."""
     window = np.zeros(len(case.years))
-    last = np.flatnonzero(future(case) & emulable)[-WINDOW:]
+    last = np.flatnonzero(case.future & emulable)[-WINDOW:]
     window[last] = 1 / len(last)
     change = case.changes(np.eye(len(window)), baseline) @ window
     internal = float(np.sqrt(change @ fit.noise(case) @ change / case.members[last].mean()))
@@ -77,14 +77,7 @@ def skill_table(record: pd.DataFrame, coverage: float) -> pd.DataFrame:
     rows = []
     for (held_out, method), own in record.groupby(["held_out", "method"], sort=False):
         others = record[(record["method"] == method) & (record["held_out"] != held_out)]
-        rows.append(
-            {
-                "held_out": held_out,
-                "method": method,
-                "chosen": method == better_method(record),
-                "n_models": len(own),
-                "rmse": np.sqrt((own["error"] ** 2).mean()),
-                "coverage": (_needed(own, coverage) <= inflation(others, coverage)).mean(),
-            }
-        )
-    return pd.DataFrame(rows)
+        covered = _needed(own, coverage) <= inflation(others, coverage)
+        error = np.sqrt((own["error"] ** 2).mean())
+        rows.append((held_out, method, method == better_method(record), len(own), error, covered.mean()))
+    return pd.DataFrame(rows, columns=TABLES["emulator_skill"].names)

@@ -12,7 +12,7 @@ from climbrief.errors import InputError
 from climbrief.facts.scenarios import in_order
 from climbrief.sea_level.emulator.cases import DrivenRun, span
 from climbrief.sea_level.emulator.fitting import Fit, fit
-from climbrief.sea_level.emulator.gathering import Driver, future, gather
+from climbrief.sea_level.emulator.gathering import Driver, gather
 from climbrief.sea_level.emulator.skill import trials
 from climbrief.sea_level.emulator.weights import Trained, save
 from climbrief.storage.files import StrPath
@@ -34,7 +34,7 @@ def train_emulator(
     def rest(case: DrivenRun) -> list[DrivenRun]:
         return [other for other in cases if other.model == case.model and other is not case]
 
-    testable = [case for case in cases if rest(case) and (future(case) & span(rest(case))).any()]
+    testable = [case for case in cases if rest(case) and (case.future & span(rest(case))).any()]
     if not testable:
         found = ", ".join(in_order(case.scenario for case in cases)) or "none"
         raise InputError(
