@@ -86,6 +86,14 @@ def test_a_gap_stays_a_gap_on_a_grid(tmp_path):
         assert set(results.table(name).set_index(["lat", "lon"]).index) == {(0, 10), (0, 20), (5, 20)}, name
 
 
+def test_empty_years_after_a_record_do_not_move_the_present():
+    runs, record = ensemble(), observed(one=0.8)
+    plain, padded = (
+        study_tables(Evidence(runs, each), settings()) for each in (record, record.reindex(year=runs.year))
+    )
+    pd.testing.assert_frame_equal(padded["pathways"], plain["pathways"])
+
+
 def test_observations_of_other_locations_are_refused():
     runs, records = places()
     with pytest.raises(InputError, match="no 'location' in common"):

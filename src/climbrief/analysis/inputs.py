@@ -81,6 +81,8 @@ class Inputs:
         _check_percentages("observations", ensemble.products, measured, baseline)
         if (products := ensemble.products) is not None:
             products = _at_locations("observations", as_changes(products.reset_coords(drop=True), baseline), ensemble)
+            # The record's last year is the present, so years that only pad it must go.
+            products = products.dropna("year", how="all") if products.count() else None
         ensemble = replace(ensemble, anomaly=anomaly, emulated=emulated, products=products)
         _check_families(ensemble, settings.families)
         check_records(ensemble, measured, baseline)
