@@ -65,11 +65,11 @@ def test_a_block_without_a_record_or_outside_the_bins_is_no_fault(monkeypatch):
 
 def test_the_statistics_see_one_block_at_a_time(monkeypatch):
     monkeypatch.setattr(locations, "BLOCK", 4)
-    size = xr.DataArray([[3, np.nan, 1], [2, 5, 4]], {"lat": [5, 0], "lon": [10, 20, 30]})
+    size = xr.DataArray([[3, np.nan, 1], [2, 5, 4]], {"place": [5, 0], "lon": [10, 20, 30]})
     seen = []
 
     def largest(inputs):
-        seen.append(inputs.anomaly.sizes["place"])
+        seen.append(inputs.anomaly.sizes[inputs.ensemble.places[0]])
         return {"table": inputs.anomaly.max(DIMENSIONS).to_dataset(name="most")}
 
     found = locations.in_blocks(largest, Inputs.of(Evidence(ensemble(3, 1) * size), settings()))

@@ -12,6 +12,7 @@ from climbrief.analysis.inputs import Inputs
 
 BLOCK = 64
 """Locations. Each takes about 6 MB, and in smaller blocks xarray's bookkeeping would take a large share of the time."""
+_ALL = "all_places"
 _BLANKS = {"b": False, "U": "", "O": ""}
 
 Arrays = dict[str, xr.Dataset]
@@ -33,8 +34,8 @@ def in_blocks(analyse: Callable[[Inputs], Arrays], inputs: Inputs) -> Arrays:
 
 
 def _at(inputs: Inputs, block: pd.MultiIndex) -> Inputs:
-    """With one dimension, `place`, for all those that say where."""
-    where = {name: xr.Variable("place", block.get_level_values(name)) for name in inputs.ensemble.places}
+    """With one dimension for all those that say where."""
+    where = {name: xr.Variable(_ALL, block.get_level_values(name)) for name in inputs.ensemble.places}
 
     def part(whole: Labelled) -> Labelled:
         return whole.drop_vars(where, errors="ignore").isel(where, missing_dims="ignore")
@@ -46,17 +47,17 @@ def _at(inputs: Inputs, block: pd.MultiIndex) -> Inputs:
 
 def _joined(parts: list[tuple[pd.MultiIndex, xr.Dataset]], places: xr.DataArray) -> xr.Dataset:
     first = parts[0][1]
-    if "place" not in first.dims:
+    if _ALL not in first.dims:
         return first
     blanks = {name: _BLANKS[values.dtype.kind] for name, values in first.items() if values.dtype.kind in _BLANKS}
     # One block may have more rows than another, such as one for each outlier.
     numbered = [
-        part.assign_coords(xr.Coordinates.from_pandas_multiindex(block, "place")).assign_coords(
+        part.assign_coords(xr.Coordinates.from_pandas_multiindex(block, _ALL)).assign_coords(
             {"row": part["row"].values} if "row" in part.dims else {}
         )
         for block, part in parts
     ]
-    whole = xr.concat(numbered, "place", data_vars="different", compat="equals", join="outer", fill_value=blanks)
+    whole = xr.concat(numbered, _ALL, data_vars="different", compat="equals", join="outer", fill_value=blanks)
     everywhere = {name: range(size) for name, size in places.sizes.items()}
-    whole = whole.unstack("place", fill_value=blanks).reindex(everywhere, fill_value=blanks)
+    whole = whole.unstack(_ALL, fill_value=blanks).reindex(everywhere, fill_value=blanks)
     return whole.drop_vars([*places.dims, "row"], errors="ignore").assign_coords(places.coords)
