@@ -197,7 +197,7 @@ def test_losing_cold_cells_is_not_warming(tmp_path):
 @pytest.mark.parametrize("name", ["tas", "tos"])
 def test_a_scenario_with_another_mask_than_its_history_is_excluded(tmp_path, name):
     pair(tmp_path, lambda *place: cold_north_lost_from(2015)(*place) + 20, name=name)
-    with pytest.raises(InputError, match="has values over 93% of the area of its historical run"):
+    with pytest.raises(InputError, match=r"has values over 93\.3% of the area of its historical run"):
         runs(tmp_path, variable=name)
 
 

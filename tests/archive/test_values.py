@@ -199,4 +199,5 @@ def test_gridded_observations_may_be_anomalies_with_a_changing_mask(tmp_path):
     path = write(tmp_path, anomaly, edit=second_field)
     segment = read_gridded(path, column="TAS")
     assert (segment.unit, segment.steps[:2].tolist()) == ("K", [MONTHS[0], MONTHS[2]])
-    assert_allclose(segment.values[[0, 1, 10]], [-0.5 + 1 / 12, -0.5 + 1 / 10, 0.5])
+    assert_allclose(segment.values[:5], -0.5 + 1 / np.array([12, 10, 9, 8, 7]))
+    assert segment.steps[5] == MONTHS[12], "months with half of the cells, or fewer, are left out"

@@ -17,6 +17,8 @@ class Values(Settings):
     """The season that the values stand for, where the file has one value a year and the study has a season."""
     missing: OneOrMore[str] = []
     """Codes for a missing value, beyond the usual ones."""
+    screen: bool = True
+    """`false` keeps means that are far from the rest of their series, as after an earthquake at a tide gauge."""
 
 
 def _marks_labels(pattern: str) -> str:

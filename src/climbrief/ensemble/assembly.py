@@ -128,7 +128,7 @@ def _as_changes(runs: list[Series], settings: Assembly, unit: str) -> list[Serie
             raise InputError("'baseline' is null, but the values are not changes. Give its years, as [1995, 2014].")
         return runs
     # Where histories were lost to a fault, that fault is the one to report.
-    lost_history = any(note.code == "lost_history" for run in usable for note in run.notes)
+    lost_history = any(note.code in ("lost_history", "outlier") for run in usable for note in run.notes)
     if usable and not lost_history and not any(covers(run.years, settings.baseline) for run in usable):
         first, last = min(run.years[0] for run in usable), max(run.years[-1] for run in usable)
         raise InputError(

@@ -14,7 +14,7 @@ from climbrief.sources.rules.years import to_years
 from climbrief.sources.series import Series, chained
 
 _CENTURY_END = 2099
-_MOST_FOLD = 30
+_MOST_FOLD = 15
 """No climate makes a region this many times wetter or drier. A wrong unit does."""
 _Key = tuple[str, str, str, str]
 

@@ -31,7 +31,10 @@ def read_record(
     changes: bool = False,
 ) -> Series:
     """Its `labels` give the `instrument`, where that is known."""
-    path, wanted = local(product.path), Wanted(variable, product.units, product.missing, product.season, changes)
+    path, wanted = (
+        local(product.path),
+        Wanted(variable, product.units, product.missing, product.season, product.screen, changes),
+    )
     holder = open_holder(path, product, numbered_months=True)
     provider = holder.provider
     if provider.variable not in (None, variable):

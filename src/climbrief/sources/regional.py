@@ -43,7 +43,7 @@ def read_series(source: SeriesSource, variable: str, *, changes: bool = False) -
     """`changes` if the values are changes already."""
     paths, wanted = (
         list(dict.fromkeys(map(local, source.series))),
-        Wanted(variable, source.units, source.missing, source.season, changes),
+        Wanted(variable, source.units, source.missing, source.season, source.screen, changes, run=True),
     )
     label_columns = [name for role in ROLES if (name := getattr(source, role))]
     holders = [open_holder(path, source, labels=label_columns) for path in paths]

@@ -53,6 +53,8 @@ class Series:
     """The years that the values are changes from, where a file or a setting says."""
     baseline: Floats | None = None
     """Their mean over those years, where that has been taken from them here."""
+    screen: bool = True
+    """False if the user vouches for its outliers."""
     cover: float = 1
     """The share of the region that the values stand for."""
     labels: dict[str, str] = field(default_factory=dict)

@@ -113,7 +113,12 @@ def read_model(
         for index, each in enumerate(requests):
             if wanted[index].get(run):
                 told = Wanted(
-                    run.name.variable, each.units, tuple(each.missing), tuple(each.season or ()), absolute=True
+                    run.name.variable,
+                    each.units,
+                    tuple(each.missing),
+                    tuple(each.season or ()),
+                    each.screen,
+                    absolute=True,
                 )
                 askers[told].append(index)
             elif run in wanted[index]:

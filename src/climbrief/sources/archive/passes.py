@@ -63,7 +63,7 @@ def request_of(feed: Feed, selection: Selection | None = None) -> Request:
         sorted(set(feed.scenarios)) if feed.scenarios else None,
         selection.members if selection else None,
         isinstance(feed.source, ArchiveSource) and feed.source.corrected,
-        **feed.source.model_dump(include={"units", "missing", "season"}),
+        **feed.source.model_dump(include={"units", "missing", "season", "screen"}),
     )
 
 

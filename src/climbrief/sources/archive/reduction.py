@@ -24,13 +24,15 @@ from climbrief.sources.netcdf.chunks import Field, field_of
 from climbrief.sources.netcdf.time_axis import over_a_step, time_of
 from climbrief.sources.netcdf.variables import Dataset, Variable, final_values
 from climbrief.sources.rules.joining import SAME_COVER
-from climbrief.sources.rules.missing import USUAL_CODES
+from climbrief.sources.rules.missing import USUAL_CODES, Limits
 from climbrief.sources.rules.stamps import Dates
 from climbrief.sources.rules.values import Wanted, converted, scale_of
 from climbrief.sources.series import Series
 
 _MOST_LAND = 0.6
 """Of the cells of a global grid. More zeros than that are values, as in an idealised field."""
+_RECORD = 0.75
+"""The least share of a region in which a record has values. The best lack the poles, or a coast's sea."""
 _CUT_OUT = (
     "its zos is a regional cut-out, from which the ocean's mean cannot be removed. Give global fields, or set the "
     "source's 'corrected: true' if that and the drift are removed already."
@@ -62,17 +64,22 @@ class Reduction:
         self.field, self.grid, self.dates, self.wanted, self.geography = values, grid, dates, wanted, geography
         self.facts = variable(wanted.variable)
         self.packing, self.limits, self.notes = stored.packing, stored.limits(wanted.missing), list[str]()
+        if self.limits.valid != Limits().valid:
+            self.limits = self.limits.unless_stale(np.concatenate([self.first_step, *self.later_steps]))
         self.ocean = self.facts.realm == "ocean" or "areacello" in stored.text("cell_measures")
         typical = np.nan if wanted.absolute else self._typical()
         self.scale = scale_of(stored.text("units"), over_a_step(stored), dates, typical, wanted)
         possible = self.scale.limits
         lowest, highest = sorted(stored.packed([possible.lowest, possible.highest]).tolist())
-        is_code = (
-            (lowest > USUAL_CODES) | (highest < USUAL_CODES) | ((USUAL_CODES <= -999) & (values.dtype.kind == "f"))
-        )
+        # Packed integers may all be in use. Elsewhere, masking a true value that equals a code costs little.
+        shown, is_free = stored.packed(USUAL_CODES), values.dtype.kind == "f" or self.packing == (1, 0)
+        usual = [
+            USUAL_CODES[is_free | (lowest > USUAL_CODES) | (highest < USUAL_CODES)],
+            shown.round()[abs(shown - shown.round()) < 1e-3],
+        ]
         # Packing rounds a zero to as much as one step below it.
         round_off = max(possible.round_off / self.packing[0], self.packing[1] != 0) if possible.round_off else 0
-        codes = np.concatenate([self.limits.codes, USUAL_CODES[is_code]])
+        codes = np.concatenate([self.limits.codes, *usual])
         self.limits = replace(self.limits, codes=codes, lowest=lowest, highest=highest, round_off=round_off)
 
     def series(self, requests: Sequence[Request]) -> list[Series | InputError]:
@@ -188,14 +195,16 @@ class Reduction:
         held, extent = np.average(own.ever, weights=plan[0].values), prod(weights.extent for weights in plan)
         # For runs, `global` is every cell of a cut-out.
         reach = 1 if self.wanted.absolute and not request.region else extent
-        reach *= held if facts.realm == "atmosphere" else 1
-        if not self.ocean and reach < LEAST_REACH:
+        valued = held if facts.realm == "atmosphere" else 1
+        if not self.ocean and (
+            reach < LEAST_REACH or reach * valued < (LEAST_REACH if self.wanted.absolute else _RECORD)
+        ):
             return RegionError(
-                f"it has values over only {reach:.0%} of the region. If it is for land alone, add 'surface: land' to "
-                "'region'; else give a 'region' that it covers."
+                f"it has values over only {reach * valued:.0%} of the region. If it is for land alone, add "
+                "'surface: land' to 'region', and give any archive its sftlf; else give a 'region' that it covers."
             )
         impossible = np.any([means[weights].impossible for weights in plan], axis=0) | self._blank(own)
-        thin = np.any([self._too_thin(means[weights].covered) for weights in plan], axis=0)
+        thin = np.any([self._too_thin(means[weights].covered, held) for weights in plan], axis=0)
         usable = ~(impossible | thin | damaged)
         levels = [self._level(weights, means[weights], usable) for weights in plan]
         values = self._unpacked(levels[0])
@@ -206,7 +215,7 @@ class Reduction:
         values[damaged] = np.nan
         lost = {
             "the file is damaged there. Download it again": damaged,
-            "too many of the region's cells have no value": thin,
+            "too many of the region's cells have no valid value": thin,
         }
         series = converted(self.dates, values, impossible, self.scale, self.wanted, lost)
         notes = [*self.notes, *plan[0].notes, *["negative round-off was set to zero"] * own.clipped]
@@ -222,14 +231,15 @@ class Reduction:
         """Which steps share a climatology."""
         return self.dates.months % (1 if self.dates.frequency == "year" else 12)
 
-    def _too_thin(self, covered: Floats) -> Mask:
+    def _too_thin(self, covered: Floats, held: float) -> Mask:
         """A model's atmosphere has no gaps. Elsewhere, half of the cells can speak for the anomaly of the rest."""
         if self.wanted.absolute and self.facts.realm == "atmosphere":
             return np.asarray((covered == 0) | (covered < SAME_COVER * covered.max()))
-        fullest = np.zeros(12)
+        # Over half, so that any two steps have cells in common. Only the sea, snow and the like have seasonal masks.
+        fullest = np.full(12, held * (self.facts.realm == "atmosphere"))
         np.maximum.at(fullest, self.month, covered)
         least = (LEAST_REACH if self.facts.in_percent else 0.5) * fullest[self.month]
-        return np.asarray((covered == 0) | (covered < least))
+        return np.asarray((covered == 0) | (covered <= least + 1e-9))
 
     def _level(self, weights: Weights, means: Means, usable: Mask) -> Floats:
         if weights.rows is not None or (means.covered[usable] == 1).all() or (means.ever == means.always).all():

@@ -20,6 +20,7 @@ class Request:
     scenarios: list[str] | None = None
     members: list[str] | None = None
     corrected: bool = False
+    screen: bool = True
     units: str | None = None
     missing: Sequence[str] = ()
     season: Sequence[int] | None = None

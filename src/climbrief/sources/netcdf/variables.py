@@ -1,5 +1,6 @@
 """A NetCDF file and its variables, whichever library reads them, and what their attributes make of their values."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
@@ -31,6 +32,8 @@ class Described(ABC):
 
     def numbers(self, name: str) -> list[float]:
         value = self.attribute(name)
+        if value is not None and np.asarray(value).dtype.kind in "SUO":
+            return list(declared_codes(re.findall(r"[-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?", self.text(name))))
         return [] if value is None else np.asarray(value).astype(np.float64).ravel().tolist()
 
 
@@ -56,7 +59,10 @@ class Variable(Described):
     @cached_property
     def packing(self) -> tuple[float, float]:
         """Scale and offset."""
-        return (self.numbers("scale_factor") or [1.0])[0], (self.numbers("add_offset") or [0.0])[0]
+        scale, offset = (self.attribute(name) for name in ("scale_factor", "add_offset"))
+        return 1.0 if scale is None else self.numbers("scale_factor")[0], 0.0 if offset is None else self.numbers(
+            "add_offset"
+        )[0]
 
     def packed(self, values: Iterable[float]) -> NDArray[np.float64]:
         return (np.array(list(values), np.float64) - self.packing[1]) / self.packing[0]
@@ -86,7 +92,7 @@ class Variable(Described):
         """All of them, unpacked, with NaN for missing ones."""
         stored = self.raw().astype(self.kind, copy=False)
         values = stored.astype(np.float64, copy=False)
-        values[~limits.present(stored)] = np.nan
+        values[~limits.unless_stale(stored).present(stored)] = np.nan
         values *= self.packing[0]
         values += self.packing[1]
         return values

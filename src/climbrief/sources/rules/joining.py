@@ -10,7 +10,7 @@ from climbrief.facts.variables import variable
 from climbrief.sources.rules.values import spacing
 from climbrief.sources.series import Series, chained
 
-SAME_COVER = 0.98
+SAME_COVER, _SAME_MASK = 0.98, 0.995
 _SAME_VALUE = 1e-6
 """Relative: a copy may have been through single precision."""
 _MOST_YEARS_IN_DISPUTE = 2
@@ -42,9 +42,10 @@ def join(pieces: list[Series]) -> Series:
 
 def unlike_cover(one: Series, other: Series) -> str | None:
     """The mean of a part is no mean of the whole: the missing cells may be the coldest. Coasts differ by grid."""
-    comparable = variable(one.variable).realm == "atmosphere" or one.labels.get("cells") == other.labels.get("cells")
-    if comparable and min(one.cover, other.cover) < SAME_COVER * max(one.cover, other.cover):
-        return f"has values over {one.cover / other.cover:.0%} of the area of"
+    same_grid = one.labels.get("cells") == other.labels.get("cells")
+    alike = _SAME_MASK if same_grid else SAME_COVER * (variable(one.variable).realm == "atmosphere")
+    if min(one.cover, other.cover) < alike * max(one.cover, other.cover):
+        return f"has values over {100 * one.cover / other.cover:.3g}% of the area of"
     return None
 
 

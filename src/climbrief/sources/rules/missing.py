@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -45,6 +45,10 @@ class Limits:
         for code in self._codes_between(values.min(where=found, initial=0), values.max(where=found, initial=0)):
             found &= values.astype(code.dtype, copy=False) != code
         return found
+
+    def unless_stale(self, values: NDArray[Any]) -> "Limits":
+        """Tools convert or unpack values and keep their valid range, which then holds none of them."""
+        return self if self.present(values).any() else replace(self, valid=(-HUGE, HUGE))
 
     def impossible(self, values: NDArray[Any]) -> Mask:
         return np.asarray((values < self.lowest - self.round_off) | (values > self.highest))

@@ -10,14 +10,16 @@ from climbrief.sources.series import Series, Steps
 
 _FAR = 8
 """Standard deviations. A short series, whose scatter is less sure, needs more."""
-_HEAVY_TAILS = 1.75
-"""How much further a few months or seasons must lie. Droughts and sea ice take real ones past 10 deviations."""
+_HEAVY_TAILS = 1.4
+"""How much further a few months or seasons must lie. Droughts and sea ice take real ones to 10 deviations."""
+_LASTING_RAIN = 0.5
+"""How much nearer a lasting stretch of rain may lie. Temperature can step for good, when sea ice goes."""
 _FEWEST_YEARS = 6
 _NEIGHBOURS = 5
 _CLIMATE = 30
 """Years. Scatter is that of the noisiest such span, and across such a gap the distance that counts as far doubles."""
 _IDEALISED = 2.5
-"""A made-up run without weather may step once by design, by up to this many times the usual least distance."""
+"""A made-up run without weather may step by design, by up to this many times the usual least distance."""
 _WET = 1 / 86400
 """A millimetre a day. In a drier season, one storm may be many times the usual."""
 
@@ -25,22 +27,23 @@ _WET = 1 / 86400
 def screened(series: Series) -> Series:
     """Each calendar month is compared with its like, so that a dry season or a cold winter is no outlier."""
     far, month = np.zeros(series.steps.size, bool), series.months % 12
-    tails = 1 if series.frequency == "year" and len(series.season) == 12 else _HEAVY_TAILS
+    brief = 1 if series.frequency == "year" and len(series.season) == 12 else _HEAVY_TAILS
+    lasting = _LASTING_RAIN if variable(series.variable).in_percent else 1
     for own in (np.flatnonzero(month == each) for each in np.unique(month)):
         if own.size >= _FEWEST_YEARS and (measured := _measure(series, own)):
-            far[own] = _far(series.years[own], *measured, tails)
+            far[own] = _far(series.years[own], *measured, brief, lasting)
     return series.without(far, "the values there are far from the rest", "outlier")
 
 
 def part_years(series: Series, deviations: float) -> Mask:
-    """The first or the last of one value a year, if it departs from its neighbours by much more than any other."""
+    """The first or the last of one value a year, if it departs from its neighbours by much more than others do."""
     found = np.zeros(series.steps.size, bool)
-    if found.size >= 4 * _NEIGHBOURS and (measured := _measure(series, np.arange(found.size))):
+    if found.size >= 3 * _NEIGHBOURS and (measured := _measure(series, np.arange(found.size))):
         for end, values in (-1, measured[0]), (0, measured[0][::-1]):
             before = np.median(sliding_window_view(values[1:-1], _NEIGHBOURS), axis=1)
             *others, last = np.abs(values[1 + _NEIGHBOURS :] - before)
-            unbroken = np.diff(series.years)[end] == 1
-            found[end] = unbroken and last > max(deviations * _scatter(values), 1.25 * max(others), measured[1] / 3)
+            limit = max(deviations * _scatter(values), 1.25 * np.sort(others)[-2], measured[1] / 2)
+            found[end] = np.diff(series.years)[end] <= _NEIGHBOURS and last > limit
     return found
 
 
@@ -48,13 +51,15 @@ def _measure(series: Series, steps: Steps) -> tuple[Floats, float] | None:
     """The values on a scale on which distance tells, and the least distance that is never weather."""
     facts = variable(series.variable)
     values, least = series.values[steps].reshape(steps.size, -1).mean(axis=1), facts.least_outlier
+    if not (series.screen and np.isfinite(least)):
+        return None
     if facts.in_percent:
         rain = values + 100 * (series.unit == PERCENT)
         if not (rain > 0).any():
             return None
         usual = np.median(rain[rain > 0])
-        return np.log(rain / usual + 0.1), np.log(least * max(1, _WET / usual) ** 2)
-    return (values, least) if np.isfinite(least) else None
+        return np.log(rain / usual + 0.02), np.log(least * max(1, _WET / usual))
+    return values, least
 
 
 def _scatter(values: Floats) -> float:
@@ -66,30 +71,27 @@ def _scatter(values: Floats) -> float:
     return float(max(np.sort(span)[(3 * span.size - 1) // 4] for span in spans)) / 1.63
 
 
-def _far(years: Steps, values: Floats, least: float, tails: float) -> Mask:
+def _far(years: Steps, values: Floats, least: float, brief: float, lasting: float) -> Mask:
     """Cut the series where it jumps, trust the longest stretch, and keep those that go on from it."""
-    far = np.zeros(years.size, bool)
-    if np.abs(np.diff(values)).max() <= least:
+    far, changes = np.zeros(years.size, bool), np.abs(np.diff(values))
+    if changes.max() <= least:
         return far
-    usual = _FAR * (1 + 10 / years.size) * _scatter(values)
-
-    def limit(gap: Steps | int, margin: float = 1) -> Floats:
-        return np.asarray(max(margin * usual, least) * (1 + (gap - 1) / _CLIMATE))
-
-    jumps = np.abs(np.diff(values)) / limit(np.diff(years))
-    # Generously, lest weather hide one end of a wrong stretch. A needless cut costs nothing.
-    cuts = 1 + np.flatnonzero(jumps > 0.5)
+    usual = _FAR * (1 + (12 / years.size) ** 2) * _scatter(values)
     has_weather = np.median(np.abs(np.diff(values, 2))) > 1e-3 * least
-    if cuts.size == 1 and not has_weather and jumps.max() < _IDEALISED:
-        return far
-    stretches = np.split(np.arange(years.size), cuts)
-    longest = max(range(len(stretches)), key=lambda at: stretches[at].size)
+    for_brief, for_lasting = brief * max(usual, least), max(lasting * usual, least * (1 if has_weather else _IDEALISED))
+    # Generously, lest weather hide one end of a wrong stretch. A needless cut costs nothing.
+    stretches = np.split(np.arange(years.size), 1 + np.flatnonzero(changes > max(lasting * usual, least) / 2))
+    apart, longest = far.copy(), max(range(len(stretches)), key=lambda at: stretches[at].size)
     for outwards in stretches[longest:], [each[::-1] for each in stretches[longest::-1]]:
         sound = outwards[0]
         for stretch in outwards[1:]:
             distance = abs(np.median(values[stretch[:_NEIGHBOURS]]) - np.median(values[sound[-_NEIGHBOURS:]]))
-            gap = abs(years[stretch[0]] - years[sound[-1]])
-            far[stretch] = distance > limit(gap, tails if stretch.size < _NEIGHBOURS else 1)
-            if distance <= limit(gap):
+            distance /= 1 + (abs(years[stretch[0]] - years[sound[-1]]) - 1) / _CLIMATE
+            lasts = stretch.size >= _NEIGHBOURS or (not has_weather and stretch.size > 2)
+            far[stretch] = distance > (for_lasting if lasts else for_brief)
+            apart[stretch] = distance > for_lasting
+            if not (far[stretch[0]] or apart[stretch[0]]):
                 sound = np.concatenate([sound, stretch])
-    return far
+    # Weather may have cut a lasting stretch into brief ones.
+    lasting_from = sliding_window_view(apart, _NEIGHBOURS).all(axis=1)
+    return np.asarray(far | np.convolve(lasting_from, np.ones(_NEIGHBOURS, bool)))

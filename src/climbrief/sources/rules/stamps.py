@@ -45,6 +45,11 @@ class Dates:
         steady = inner.sum() > 1 and np.ptp(phases[inner]) < _DISPLACED
         return np.asarray(np.abs(phases - np.median(phases)) >= (_DISPLACED if steady else np.inf))
 
+    def of_a_run(self) -> "Dates":
+        """No run begins in February, so one that seems to is stamped at the months' ends, wherever it stops."""
+        ends = self.frequency == "month" and self.months.size >= 12 and (self.day < 1).all()
+        return self.a_month_earlier() if ends and self.months.min() % 12 == 1 else self
+
     def a_month_earlier(self) -> "Dates":
         return replace(self, months=self.months - 1, day=self.day + 15, notes=("months are stamped at their end",))
 

@@ -34,10 +34,13 @@ class Wanted:
     units: str | None = None
     missing: Sequence[str] = ()
     season: Sequence[int] | None = None
+    screen: bool = True
     changes: bool = False
     """Whether they are changes already, and so take no offset."""
     absolute: bool = False
     """Whether they follow CMIP, and so cannot be anomalies, or stand on a datum of their own."""
+    run: bool = False
+    """Whether they are from a model."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,8 @@ def scale_of(stated: str | None, method: str | None, dates: Dates, typical: floa
     """`stated` is the file's unit, `method` is `sum` or `mean` over a step, and `typical` a median of its values."""
     facts, notes = variable(wanted.variable), tuple[str, ...]()
     if facts.unit is None:
-        return Scale(_agreed_unit(stated, wanted) or "")
-    if not (name := _agreed_unit(stated, wanted)):
+        return Scale(_agreed_unit(stated, method, wanted) or "")
+    if not (name := _agreed_unit(stated, method, wanted)):
         if not (wanted.absolute or (facts.unit == "K" and facts.lowest < typical < facts.highest)):
             example = {"K": "degC", "m": "mm"}.get(facts.unit, "mm/day")
             raise InputError(f"it does not state its unit. Add it beside the file, as in 'units: {example}'.")
@@ -82,12 +85,12 @@ def scale_of(stated: str | None, method: str | None, dates: Dates, typical: floa
     return Scale(facts.unit, factor, offset, limits, total, notes)
 
 
-def _agreed_unit(stated: str | None, wanted: Wanted) -> str | None:
+def _agreed_unit(stated: str | None, method: str | None, wanted: Wanted) -> str | None:
     given, own = units.known(wanted.units or ""), units.known(stated or "")
     if given and own and (given.unit, given.scale) != (own.unit, own.scale):
-        # A depth of rain leaves open what period it fell in, and `units` may say.
-        is_depth = own.unit in TOTALS and variable(wanted.variable).in_percent and given.unit != PERCENT
-        if not is_depth:
+        # A depth of rain leaves open what period it fell in, and tools that sum a rate keep its unit.
+        is_open = own.unit in DEPTH or (method == "sum" and given.unit in TOTALS)
+        if not (is_open and variable(wanted.variable).in_percent and given.unit != PERCENT):
             raise InputError(
                 f"'units' is '{wanted.units}', but it is in '{stated}'. Remove 'units', or correct the file."
             )
@@ -123,6 +126,7 @@ def spacing(days: Floats) -> float:
 
 def series_of(dates: Dates, values: Floats, stated: str | None, method: str | None, wanted: Wanted) -> Series:
     """From one number a step, NaN where there is none."""
+    dates = dates.of_a_run() if wanted.run else dates
     scale = scale_of(stated, method, dates, float(np.nanmedian(values)), wanted)
     # Rain that is often below zero is an anomaly, and its other values are no depths either.
     negative = np.unique(values[values * scale.factor < -_NUMERICAL_DRIZZLE]).size * (scale.limits.lowest == 0)
@@ -139,11 +143,14 @@ def converted(
     facts, season = variable(wanted.variable), tuple(wanted.season or WHOLE_YEAR)
     factor = scale.factor / (_days_in_steps(dates, wanted) if scale.total else 1)
     series = Series(facts.name, values=(values.T * factor).T + scale.offset, unit=scale.unit, season=season)
+    series.screen = wanted.screen
     lost, given = dict(lost or {}), ~np.isnan(values.reshape(len(values), -1)[:, 0])
     if dates.frequency == "year":
         # A winter dated by its first month belongs to the next year. The year's last day is only a label.
         month = dates.months % 12 + 1
         series.steps = dates.year + (np.isin(month, season) & (month > season[-1]) & (dates.day < 29))
+        if len(season) < 12 and np.mean(dates.short & ~np.isin(month, (*season, season[-1] % 12 + 1))) > 0.5:
+            raise InputError(f"its time bounds are not those of the months {list(season)}. Correct its 'season'.")
         lost["its time bounds show a part year"] = given & dates.short & (len(season) == 12)
         lost["its date marks it as a part year"] = given & dates.displaced
     else:

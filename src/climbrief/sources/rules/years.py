@@ -27,9 +27,13 @@ def to_years(series: Series, season: Sequence[int] = WHOLE_YEAR, *, last_year_do
             raise InputError("it is in % by month, and months' percentages do not add up. Give totals or rates.")
         return screened(seasonal_means(screened(series.at(np.isin(series.months % 12 + 1, season))), season))
     if series.season != tuple(season):
-        held = "the whole year" if series.season == WHOLE_YEAR else f"the months {list(series.season)}"
+        if series.season != WHOLE_YEAR:
+            raise InputError(
+                f"it has one value a year, for the months {list(series.season)}, and the study's 'season' is "
+                f"{list(season)}. Give monthly values, or values for that season."
+            )
         raise InputError(
-            f"it has one value a year, taken to be for {held}, and cannot give the study's season. Give monthly "
+            "it has one value a year, taken to be for the whole year, and cannot give the study's season. Give monthly "
             f"values; or, if they are for that season, say so beside the file with 'season: {list(season)}'."
         )
     series = screened(series)

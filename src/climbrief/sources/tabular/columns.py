@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from climbrief.common.periods import WHOLE_YEAR, month_label, spans
@@ -22,12 +23,13 @@ from climbrief.sources.series import Series
 from climbrief.sources.tabular.cells import SPACES
 from climbrief.sources.tabular.clock import find_clock, is_year, row_moments
 from climbrief.sources.tabular.dates import moment, to_moment
-from climbrief.sources.tabular.holders import selected
+from climbrief.sources.tabular.holders import declared_season, selected
 from climbrief.sources.tabular.numbers import is_number
 from climbrief.sources.tabular.table import Table, read
 
 VALUE = "value"
 _MONTH_COLUMN = re.compile(rf"(?P<stem>.*?) ?(?:(?<![a-z])(?P<name>{'|'.join(MONTHS)})|(?<!\d)(?P<number>\d\d?))")
+_YEAR_AND_MONTH = re.compile(r"\d{4}[-/]?\d\d")
 # A part year is published with a wider uncertainty than the whole years before it.
 _WIDENING = 1.25
 
@@ -57,6 +59,7 @@ class TableHolder:
         self.label_names = [column for column in labelling if column not in self._clock.values()]
         numeric = [column for column in table.columns if column not in {*labelling, *self._clock.values()}]
         self._across = _months(numeric, numbered=numbered_months) if self._clock else {VALUE: _years(numeric)}
+        self._across = {name: self._in_their_years(months) for name, months in self._across.items()}
         spread = {column for columns in self._across.values() for column in columns}
         single = [column for column in numeric if column not in spread and not _numbers_the_rows(table, column)]
         self.candidates = [*self._across, *single]
@@ -67,15 +70,31 @@ class TableHolder:
         self._table = table.where(selected(self.name, self.held | chosen_labels, layout.select, len(table.cells)))
         self._moments = row_moments(self._table, self._clock)
 
+    def _in_their_years(self, columns: dict[str, float]) -> dict[str, float]:
+        """Months that run on from December to January are of two years."""
+        places = list(columns.values())
+        steps = np.round(12 * np.diff(places))
+        if not self._clock or (steps == -11).sum() != 1 or (steps % 12 != 1).any():
+            return columns
+        if bare(self._clock.get("year", "")) != "water year":
+            raise InputError(
+                f"'{self.name}' has months that run from {next(iter(columns))} into the next year. If each row is "
+                "dated by the year in which it ends, call that column 'water year'; else give a row for each month."
+            )
+        return {column: place - (place >= places[0]) for column, place in columns.items()}
+
     def series(self, candidate: str, wanted: Wanted, by: Sequence[str] = ()) -> list[Series]:
         table = self._table
         across = self._across.get(candidate, {candidate: 0.0})
         values = table.numbers_across(list(across)) * self.provider.scale
-        wanted = replace(wanted, season=self._season(candidate, wanted))
+        with concerning(f"'{self.name}'"):
+            wanted = self._with_season(candidate, wanted)
         by_month = "month" in self._clock and "day" not in self._clock
         moments = self._moments[:, None]
         if candidate in self._across:
             moments, by_month = np.floor(moments) + list(across.values()), bool(self._clock)
+        elif wanted.season and wanted.season[0] > wanted.season[-1]:
+            moments = moments + self._is_dated_by_december(values[:, 0])
         unit_columns = [column for column in self.label_names if means(column, "unit")][:1]
         keys = [*by, *unit_columns]
         groups = table.cells.groupby(keys, sort=False).indices if keys else {(): np.arange(len(values))}
@@ -94,20 +113,36 @@ class TableHolder:
                 found.append(replace(series, labels=labels, varying=varying).noting(*notes, code="left_out"))
         return found
 
-    def _season(self, candidate: str, wanted: Wanted) -> tuple[int, ...] | None:
+    def _with_season(self, candidate: str, wanted: Wanted) -> Wanted:
         """What one value a year stands for: the setting, or the name of its column, or a label that all rows share."""
-        labels = (set(self._table.cells[column]) for column in self.label_names if not means(column, *ROLES))
-        for name in (candidate, *(label.pop() for label in labels if len(label) == 1)):
-            if (season := season_called(name, among=self.candidates)) and (name == candidate or name.isalpha()):
-                # A provider's summer is certain. Another's may be southern, or longer.
-                certain = self.provider.name or not re.search("winter|spring|summer|autumn|fall", name.lower())
-                if certain and wanted.season and tuple(wanted.season) != season:
-                    raise InputError(
-                        f"'season' is {list(wanted.season)}, but '{self.name}' says '{name}', the months "
-                        f"{list(season)}. Remove 'season' beside the file, or choose other values."
-                    )
-                return tuple(wanted.season or season)
-        return tuple(wanted.season) if wanted.season else None
+        table = self._table
+        labels = (set(table.cells[column]) for column in self.label_names if not means(column, *ROLES))
+        shared = [label for each in labels if len(each) == 1 and (label := each.pop()).isalpha()]
+        dated = list(table.text(self._clock.get("year") or self._clock["time"])) if self._clock else []
+        months = {int(12 * at) % 12 + 1 for at in self._moments}
+        if len(months) == 1 and "month" not in self._clock and all(map(_YEAR_AND_MONTH.fullmatch, dated)):
+            # NOAA dates a season by its last month, and names it in the title.
+            titled = re.findall(r"[A-Z][a-z]{2,}(?:-[A-Z][a-z]{2,})?", " ".join(table.preamble[:1]))
+            ending = [name for name in titled if (season := season_called(name)) and season[-1] in months]
+            if not (shared := ending or shared) and not wanted.season and not months & {1, 12}:
+                raise InputError(
+                    f"its times, such as {dated[0]}, may stand for a month, a season or the year. Say which beside the "
+                    f"file, as in 'season: {list(months)}' or 'season: annual'."
+                )
+        name = next((name for name in (candidate, *shared) if season_called(name, self.candidates)), candidate)
+        return declared_season(wanted, name, self.candidates, published=bool(self.provider.name))
+
+    def _is_dated_by_december(self, winters: NDArray[np.float64]) -> bool:
+        """Whether a column of winters, as CRU's, goes with the next row's January, where most go with their own."""
+        months = next(iter(self._across.values()), {})
+        if len(months) != 12 or len(winters) < 10:
+            return False
+        januaries = pd.Series(self._table.numbers(min(months, key=months.__getitem__))).diff()
+        changes = pd.Series(winters).diff()
+        return bool(
+            changes.std() > 0 < januaries.std()
+            and changes.corr(januaries.shift(-1)) > max(changes.corr(januaries), 0.3)
+        )
 
     def _leave_out(self, candidate: str, values: NDArray[np.float64], rows: NDArray[np.intp]) -> list[str]:
         """Puts NaN where other columns say that a value is not to be used, and returns what was left out and why."""

@@ -45,9 +45,9 @@ def to_moments(cells: Sequence[str]) -> NDArray[np.float64]:
     # 2000.01 to 2000.12 are months, and not the first weeks of the year.
     if len(hundredths := set(np.round(moments % 1 * 100, 3))) > 2 and hundredths <= set(range(1, 13)):
         return np.floor(moments) + (np.round(moments % 1 * 100) - 0.5) / 12
-    # Decimal years that all mark the start of a month are put inside it: February 2000 is often written 2000.08.
+    # Decimal years that all mark the start of a month are put on its first day: February 2000 is often written 2000.08.
     months = np.round(12 * moments)
-    return (months + 0.5) / 12 if np.any(months % 12) and np.all(np.abs(12 * moments - months) < 0.1) else moments
+    return (months + 0.5 / 31) / 12 if np.any(months % 12) and np.all(np.abs(12 * moments - months) < 0.1) else moments
 
 
 def _from_day_numbers(cells: Sequence[str]) -> dict[str, str]:

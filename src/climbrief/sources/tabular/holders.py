@@ -1,6 +1,8 @@
 """A file of series, whatever its format."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -8,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from climbrief.common.patterns import matches
+from climbrief.common.periods import WHOLE_YEAR
 from climbrief.config.series import Layout
 from climbrief.errors import InputError, listed, suggest, typed
-from climbrief.facts.headings import means, named
+from climbrief.facts.headings import bare, means, named, season_called
 from climbrief.facts.providers import Provider
 from climbrief.facts.scenarios import canonical
 from climbrief.facts.variables import variable_called
@@ -109,3 +112,16 @@ def choose(holder: Holder, chosen: str | None, variable: str) -> str:
         f"'{holder.name}' has several sets of values: {listed(found_all)}. "
         f"Choose one, as in '{holder.setting}: {typed(found_all[0])}'."
     )
+
+
+def declared_season(wanted: Wanted, name: str, among: Collection[str] = (), *, published: bool = False) -> Wanted:
+    """With the season that a file names for its values, unless the setting gives one. The two must agree."""
+    season = WHOLE_YEAR if bare(name) in ("annual", "ann") else season_called(name, among)
+    # A provider's summer is certain. Another's may be southern, or longer.
+    certain = season and (published or not re.search("winter|spring|summer|autumn|fall", name.lower()))
+    if season and wanted.season and tuple(wanted.season) != season and (certain or len(wanted.season) == 12):
+        raise InputError(
+            f"'season' is {list(wanted.season)}, but it says '{name}', the months {list(season)}. "
+            "Remove 'season' beside the file, or choose other values."
+        )
+    return replace(wanted, season=wanted.season or season)

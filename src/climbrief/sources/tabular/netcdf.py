@@ -21,10 +21,13 @@ from climbrief.sources.netcdf.variables import Dataset, final_values
 from climbrief.sources.rules.missing import without_codes
 from climbrief.sources.rules.values import Wanted, series_of
 from climbrief.sources.series import Series
-from climbrief.sources.tabular.holders import selected
+from climbrief.sources.tabular.holders import declared_season, selected
 
 MAX_VALUES = 100_000_000
-_HORIZONTAL = re.compile(r"r?(lat|lon)(itude|gitude)?|nav_l(at|on)|[xyij]|n?cells?", re.IGNORECASE)
+_HORIZONTAL = re.compile(
+    r"r?(lat|lon)(itude|gitude)?|nav_l(at|on)|[xyij]|n?cells?|[xy]c|(north|east)ing|x?l(at|ong)|(grid|projection)_.*",
+    re.IGNORECASE,
+)
 
 
 class NetcdfHolder:
@@ -46,7 +49,7 @@ class NetcdfHolder:
             fields = [final_values(file, file[name]) for name in self.candidates]
             sizes = {name: size for each in fields for name, size in zip(each.dimensions, each.shape, strict=True)}
             sizes.pop(time.dimensions[0], None)
-            self.gridded = any(_HORIZONTAL.fullmatch(name) and size > 1 for name, size in sizes.items())
+            self.gridded = any(size > 1 and _is_horizontal(file, name) for name, size in sizes.items())
             self._labels = _labels(file, sizes)
         self.label_names = list(self._labels)
         self.held = {name: labels for name, (_, labels) in self._labels.items()}
@@ -73,10 +76,15 @@ class NetcdfHolder:
         }
         kept = selected(self.name, labels, self._layout.select, len(values)) & np.isfinite(values).any(axis=1)
         rows = {row: own for row in np.flatnonzero(kept) if np.isfinite(own := without_codes(values[row])).any()}
+
+        def with_season(wanted: Wanted, row: np.intp) -> Wanted:
+            seasons = (each[row] for name, each in labels.items() if "season" in name.lower())
+            return declared_season(wanted, next(seasons, ""))
+
         with concerning(f"'{self.name}'"):
             found = [
                 replace(
-                    series_of(dates, own, unit, method, wanted),
+                    series_of(dates, own, unit, method, with_season(wanted, row)),
                     labels={name: each[row] for name, each in labels.items()},
                 )
                 for row, own in rows.items()
@@ -104,6 +112,14 @@ class NetcdfHolder:
         with concerning(f"'{self.name}'"), opened(str(self._path), whole=True) as file:
             assert isinstance(file, LibraryDataset)
             yield file
+
+
+def _is_horizontal(file: Dataset, dimension: str) -> bool:
+    """By its name or its attributes, or because it spans a map of latitudes. Stations have only a list of those."""
+    axis, maps = file.get(dimension), (file[name] for name in file.names() if _HORIZONTAL.fullmatch(name))
+    declared = axis and (axis.text("axis") in ("X", "Y") or axis.text("standard_name").startswith(("grid_", "proj")))
+    spanned = any(len(each.shape) > 1 and dimension in each.dimensions for each in maps)
+    return bool(_HORIZONTAL.fullmatch(dimension) or declared or spanned)
 
 
 def _labels(file: Dataset, sizes: dict[str, int]) -> dict[str, tuple[str | None, NDArray[np.object_]]]:
