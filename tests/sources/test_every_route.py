@@ -33,6 +33,13 @@ UNITS = {
 }
 
 
+def said_by(route, folder, written, season=WHOLE_YEAR):
+    try:
+        return through(route, folder, written, season).excluded
+    except InputError as refusal:
+        return str(refusal)
+
+
 @given(data=st.data())
 def test_the_same_data_gives_the_same_years(tmp_path_factory, data):
     variable, stamps = data.draw(st.sampled_from(list(UNITS))), data.draw(st.sampled_from(list(STAMPS)))
@@ -123,10 +130,7 @@ def test_a_classic_file_that_lacks_its_last_bytes(tmp_path, route, format_, unli
             path.write_bytes(path.read_bytes()[:-4])
             return path
 
-    try:
-        said = through(route, tmp_path, Cut(weather())).excluded
-    except InputError as refusal:
-        said = str(refusal)
+    said = said_by(route, tmp_path, Cut(weather()))
     assert re.search(r"\.nc'?: it is cut short", said)
 
 
@@ -171,10 +175,7 @@ def test_cell_methods_say_whether_a_depth_is_a_days_or_the_months(tmp_path, rout
 @pytest.mark.parametrize(("unit", "scale"), [("m", 1e-3), ("mm", 1), ("kg m-2", 1), ("in", 1 / 25.4)])
 def test_a_depth_without_cell_methods_is_refused_with_remedies_that_work(tmp_path_factory, route, unit, scale):
     rain = weather("pr")
-    try:
-        said = through(route, tmp_path_factory.mktemp("route"), Written(scale * rain, "pr", {"units": unit})).excluded
-    except InputError as refusal:
-        said = str(refusal)
+    said = said_by(route, tmp_path_factory.mktemp("route"), Written(scale * rain, "pr", {"units": unit}))
     for remedy, days in zip(re.findall(r"'units: (.*?)'", said), (1, rain.index.days_in_month), strict=True):
         written = Written(scale * rain * days, "pr", {"units": unit}, settings={"units": remedy})
         assert_years(through(route, tmp_path_factory.mktemp("route"), written), yearly(rain) / DAY)
@@ -190,10 +191,7 @@ def test_a_depth_in_daily_data_is_the_days(tmp_path, route):
 def test_annual_values_give_a_season_only_if_it_is_declared(tmp_path_factory, route):
     winters = yearly(weather(), (12, 1, 2))
     written = Written(winters.set_axis(pd.to_datetime([f"{year - 1}-12-01" for year in winters.index])))
-    try:
-        said = through(route, tmp_path_factory.mktemp("route"), written, (12, 1, 2)).excluded
-    except InputError as refusal:
-        said = str(refusal)
+    said = said_by(route, tmp_path_factory.mktemp("route"), written, (12, 1, 2))
     assert "'season: [12, 1, 2]'" in said
     written.settings = {"season": [12, 1, 2]}
     assert_years(through(route, tmp_path_factory.mktemp("route"), written, (12, 1, 2)), winters)
@@ -282,3 +280,65 @@ def test_winters_that_look_like_months_are_refused(tmp_path):
     winters = pd.Series(275.0, [f"{year}-{year % 100 + 1:02}" for year in range(2000, 2011)])
     with pytest.raises(InputError, match="may be winters"):
         through("record in a table", tmp_path, Written(winters))
+
+
+@pytest.mark.parametrize("route", NETCDF_ROUTES)
+def test_a_rate_that_was_summed_is_refused_with_remedies_that_work(tmp_path_factory, route):
+    rain, attributes = weather("pr"), {"units": "mm/day", "cell_methods": "time: sum"}
+    said = said_by(route, tmp_path_factory.mktemp("route"), Written(rain, "pr", attributes))
+    for remedy, days in zip(re.findall(r"'units: (.*?)'", said), (1, rain.index.days_in_month), strict=True):
+        written = Written(rain * days, "pr", attributes, settings={"units": remedy})
+        assert_years(through(route, tmp_path_factory.mktemp("route"), written), yearly(rain) / DAY)
+
+
+@pytest.mark.parametrize("route", NETCDF_ROUTES)
+def test_a_valid_range_left_from_another_unit_is_ignored(tmp_path, route):
+    written = Written(weather() - 273.15, attributes={"units": "degC", "valid_range": np.array([150.0, 350])})
+    assert_years(through(route, tmp_path, written), yearly(weather()))
+
+
+@pytest.mark.parametrize("route", NETCDF_ROUTES)
+def test_a_limit_written_as_text(tmp_path, route):
+    months = weather(first=2011, last=2015)
+    written = Written(
+        months.mask(bad := months.index == "2013-04-01", 200), attributes={"units": "K", "valid_min": "220"}
+    )
+    assert_years(through(route, tmp_path, written), yearly(months.mask(bad)))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_screen_can_be_turned_off(tmp_path_factory, route):
+    months = weather().mask(lambda each: each.index.year > 2012, weather() + 25)
+    assert through(route, tmp_path_factory.mktemp("route"), Written(months)).years[-1] == 2012
+    written = Written(months, settings={"screen": False})
+    assert_years(through(route, tmp_path_factory.mktemp("route"), written), yearly(months))
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_weather_does_not_hide_the_last_month_of_a_wrong_stretch(tmp_path, route):
+    rain = weather("pr", 105)
+    wrong = rain.index.year.isin(range(2013, 2019))
+    found = through(route, tmp_path, Written(rain.mask(wrong, 24 * rain), "pr", {"units": "mm/day"}), (12, 1, 2))
+    assert_years(found, yearly(rain.mask(wrong), (12, 1, 2)) / DAY)
+
+
+@pytest.mark.parametrize("route", ["run in NetCDF", "run in a table"])
+def test_a_run_stamped_at_the_ends_of_months_may_stop_in_any_month(tmp_path, route):
+    months = weather()[:-6]
+    assert_years(through(route, tmp_path, Written(months.shift(1, "MS"))), yearly(months))
+
+
+@pytest.mark.parametrize(
+    "names", [("projection_y_coordinate", "projection_x_coordinate"), ("south_north", "west_east")]
+)
+def test_a_record_on_a_projection_is_averaged_over_the_region(tmp_path, names):
+    lat, lon = np.meshgrid(np.arange(41.0, 50, 2), np.arange(1.0, 10, 2), indexing="ij")
+    coords = {
+        "latitude": (names, lat, {"units": "degrees_north"}),
+        "longitude": (names, lon, {"units": "degrees_east"}),
+    }
+    field = Written(weather()).array() + xr.DataArray(lon - 5, coords, names)
+    field.rename("tas").assign_attrs(units="K").to_netcdf(tmp_path / "o.nc")
+    assert_years(
+        read_record(Observations(path=tmp_path / "o.nc"), "tas", WHOLE_YEAR, Box(**BOX)), yearly(weather()), 1e-5
+    )

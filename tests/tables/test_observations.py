@@ -128,7 +128,7 @@ def test_the_running_year_is_left_out(load):
         (RAMP.assign(value=RAMP.value + 273), {}, "cannot be temperature"),
         (RAMP, {"of": {"baseline": None}}, "too large to be changes"),
         (RAMP, {"title": "units = degF\n"}, "'units' is 'degC', but it is in 'degF'"),
-        (RAMP, {"season": "JJA"}, r"taken to be for the months \[6, 7, 8\]"),
+        (RAMP, {"season": "JJA"}, r"one value a year, for the months \[6, 7, 8\]"),
         (RAMP.rename(columns={"value": "Precip"}), {}, "reads as pr, and the study is of tas"),
         (RAMP.rename(columns={"year": "n"}).assign(n=YEARS - 1984), {}, "no column of years or dates"),
     ],

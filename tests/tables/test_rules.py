@@ -33,6 +33,9 @@ def test_an_unknown_unit_stops_the_run_before_any_job(tmp_path, snakemake):
     (tmp_path / "runs.csv").touch()
     study = {"variable": "tas", "horizons": [2050], "source": {"series": "runs.csv", "units": "mm"}}
     said = snakemake(tmp_path, {"studies": {"s": study}}, check=False).stdout
-    assert "studies.s: in 'source.units', the unit 'mm' cannot be converted to K. Use one of: K, degC, degF." in said
+    assert (
+        "studies.s: in 'source.units', the unit 'mm' cannot be converted to K. Use one of: K, degC, 0.1 degC, degF."
+        in said
+    )
     assert "Traceback" not in said
     assert not (tmp_path / "results").exists()

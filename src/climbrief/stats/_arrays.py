@@ -35,7 +35,8 @@ def normalised(parts: Array, otherwise: float = 0) -> Array:
 def has_nan(values: Array) -> bool:
     """Whether any value is NaN. A dot product finds out in one pass, with no mask."""
     flat = values.ravel(order="K")
-    return bool(np.isnan(flat @ flat))
+    with np.errstate(over="ignore"):
+        return bool(np.isnan(flat @ flat))
 
 
 def zeroed(values: Array) -> Array:

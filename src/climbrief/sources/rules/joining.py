@@ -59,7 +59,7 @@ def _each_step_once(series: Series, pieces: list[Series]) -> Series:
     if not disputed.size:
         return once.noting(f"values in {spans(series.years[again])} are given twice; equal ones count once")
     pieces = [piece for piece in pieces if np.isin(piece.steps, series.steps[differs]).any()]
-    files = listed(file.name for piece in pieces for file in piece.inputs)
+    files = listed(file.name for piece in pieces for file in piece.inputs) or "the data"
     if disputed.size <= min(_MOST_YEARS_IN_DISPUTE, np.unique(series.years).size // 4):
         return once.without(np.isin(once.years, disputed), f"there are two values for one time in {files}")
     labels = pieces[0].varying | {

@@ -53,13 +53,14 @@ def _measure(series: Series, steps: Steps) -> tuple[Floats, float] | None:
     values, least = series.values[steps].reshape(steps.size, -1).mean(axis=1), facts.least_outlier
     if not (series.screen and np.isfinite(least)):
         return None
+    margin = _HEAVY_TAILS if series.frequency == "month" else 1
     if facts.in_percent:
         rain = values + 100 * (series.unit == PERCENT)
         if not (rain > 0).any():
             return None
         usual = np.median(rain[rain > 0])
-        return np.log(rain / usual + 0.02), np.log(least * max(1, _WET / usual))
-    return values, least
+        return np.log(rain / usual + 0.02), margin * np.log(least * max(1, _WET / usual))
+    return values, margin * least
 
 
 def _scatter(values: Floats) -> float:

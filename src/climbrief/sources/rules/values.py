@@ -58,7 +58,10 @@ class Scale:
 
 
 def scale_of(stated: str | None, method: str | None, dates: Dates, typical: float, wanted: Wanted) -> Scale:
-    """`stated` is the file's unit, `method` is `sum` or `mean` over a step, and `typical` a median of its values."""
+    """`stated` is the file's unit, and `typical` a median of its values.
+
+    `method` is `sum` or `mean` over a step; or `table`, where a depth is a sum and a rate a mean.
+    """
     facts, notes = variable(wanted.variable), tuple[str, ...]()
     if facts.unit is None:
         return Scale(_agreed_unit(stated, method, wanted) or "")
@@ -71,6 +74,17 @@ def scale_of(stated: str | None, method: str | None, dates: Dates, typical: floa
     if found.unit == PERCENT:
         return Scale(PERCENT, limits=Limits(lowest=-100))
     factor, offset, total = found.scale, 0 if wanted.changes else found.offset, False
+    if (
+        facts.in_percent
+        and found.unit == facts.unit
+        and method == "sum"
+        and dates.frequency != "day"
+        and not wanted.units
+    ):
+        raise InputError(
+            f"its values are in '{name}', but its 'cell_methods' says that they are sums. Say which, as in "
+            f"'units: {found.name}' or 'units: mm/{dates.frequency}'."
+        )
     if found.unit != facts.unit:
         if found.unit in DEPTH and dates.frequency == "month" and not method:
             raise InputError(

@@ -108,7 +108,7 @@ class TableHolder:
             if np.isfinite(values[rows]).any():
                 with concerning(f"'{self.name}'"):
                     dates = from_moments(moments[rows].ravel(), by_month=by_month)
-                    series = series_of(dates, values[rows].ravel(), stated, "sum", wanted)
+                    series = series_of(dates, values[rows].ravel(), stated, "table", wanted)
                 varying = {name: cells[0] for name in loose if len(set(cells := table.text(name)[rows])) > 1}
                 found.append(replace(series, labels=labels, varying=varying).noting(*notes, code="left_out"))
         return found
