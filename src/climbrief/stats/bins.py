@@ -20,7 +20,7 @@ Edges = Sequence[float] | Array | None
 
 
 @dataclass(frozen=True)
-class Bins:
+class Binned:
     """Distributions over (cell, scenario, model, 1), and each cell's bins over (cell, 1, 1, 1)."""
 
     mean: Array
@@ -54,7 +54,7 @@ class Bins:
 
 
 def on_bins(kernel: Callable[..., Fields], mean: Array, sd: Array, edges: Edges, *more: Array, rows: int) -> Fields:
-    """A kernel of `Bins` and `more` that makes so many `rows` a scenario, for tables (..., scenario, model)."""
+    """A kernel of `Binned` and `more` that makes so many `rows` a scenario, for tables (..., scenario, model)."""
     mean, sd = mean[..., None], sd[..., None]
     low, top, narrowest, widest = (
         extreme.reduce(values, (-3, -2), keepdims=True)
@@ -80,7 +80,7 @@ def on_bins(kernel: Callable[..., Fields], mean: Array, sd: Array, edges: Edges,
         span, count, points = np.ptp(edges) + 0 * low, np.full(low.shape, len(edges) - 1), np.zeros(low.shape, int)
 
     def of_block(mean: Array, sd: Array, low: Array, width: Array, count: Array, points: Array, *more: Array) -> Fields:
-        return kernel(Bins(mean, sd, low, width, count, points, edges), *more)
+        return kernel(Binned(mean, sd, low, width, count, points, edges), *more)
 
     found: Fields = {}
     kinds = np.where(points > 0, points, -count)[..., 0, 0, 0]

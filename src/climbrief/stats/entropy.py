@@ -4,9 +4,9 @@ import numpy as np
 import xarray as xr
 
 from climbrief.stats._arrays import Array, Fields, Frame, normalised, ratio, zeroed
-from climbrief.stats.bins import BINS_PER_SD, REACH, Bins, Edges, on_bins
+from climbrief.stats.bins import BINS_PER_SD, REACH, Binned, Edges, on_bins
 from climbrief.stats.bootstrap import RESAMPLES, effective_number, interval, reflect, resample
-from climbrief.stats.gaps import Table, fill_gaps
+from climbrief.stats.gaps import Responses, fill_gaps
 from climbrief.stats.mixture import Mixture
 from climbrief.stats.variance import SOURCES
 
@@ -59,7 +59,7 @@ def entropy(
     mixture = Mixture.of(response, weights, *core)
     mean, sd, votes = (each if core else each[..., None, :] for each in (mixture.mean, mixture.sd, mixture.votes))
 
-    def of_block(bins: Bins, votes: Array, noise: Array) -> Fields:
+    def of_block(bins: Binned, votes: Array, noise: Array) -> Fields:
         fields = _split(*bins.sampled(), votes) | {"bin_width": bins.width[..., 0, 0] + 0 * votes[..., 0]}
         if coverage is not None:
             resampled = resample(votes, mixture.frame.by_name(), seed)
@@ -86,11 +86,11 @@ def entropy_split(response: xr.Dataset, *, weights: xr.DataArray | None = None, 
     1.0
     """
     mixture = Mixture.of(response, weights, "scenario")
-    filled = fill_gaps(Table(mixture.mean, mixture.sd**2))
+    filled = fill_gaps(Responses(mixture.mean, mixture.sd**2))
     votes = normalised(mixture.frame.common_votes(weights) * ~np.isnan(filled.forced))
     mean = np.where(votes.any(-1, keepdims=True), filled.forced, np.nan)
 
-    def of_block(bins: Bins, votes: Array) -> Fields:
+    def of_block(bins: Binned, votes: Array) -> Fields:
         (table, finer), scenarios = bins.sampled(), normalised(votes.sum(-1), np.nan)
         within, across = _split(table, finer, votes), _split(_mixed(table, votes), finer[:, 0], scenarios)
         parts = [np.vecdot(zeroed(within[name]), scenarios) for name in ("epistemic", "aleatoric")]
@@ -139,7 +139,7 @@ def _split(table: Array, finer: Array, votes: Array) -> Fields:
 
 
 def _interval(
-    bins: Bins, votes: Array, resampled: Array, noise: Array, information: Array, coverage: float
+    bins: Binned, votes: Array, resampled: Array, noise: Array, information: Array, coverage: float
 ) -> tuple[Array, Array]:
     """An interval for the mutual information of the population that the models are drawn from.
 

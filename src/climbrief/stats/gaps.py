@@ -12,7 +12,7 @@ GROWTH = np.linspace(-0.25, 1.25, 13)
 RIDGE = 1e-6
 
 
-class Table(NamedTuple):
+class Responses(NamedTuple):
     """The fields of a response over (..., scenario, model)."""
 
     forced: Array
@@ -21,7 +21,7 @@ class Table(NamedTuple):
     shared_error: Array = np.zeros(1)
 
 
-def fill_gaps(table: Table) -> Table:
+def fill_gaps(table: Responses) -> Responses:
     """The table with NaN only for wholly absent scenarios and models.
 
     The fit is forced = a_s + b_s u_m, with b_s linear in |a_s| (Tukey 1949). The slope of that line is averaged over
@@ -31,7 +31,7 @@ def fill_gaps(table: Table) -> Table:
     present = ~np.isnan(table.forced)
     gaps = ~present & present.any(-1, keepdims=True) & present.any(-2, keepdims=True)
     holed = gaps.any((-2, -1))
-    fields = Table(*(np.array(np.broadcast_to(field, gaps.shape)) for field in table))
+    fields = Responses(*(np.array(np.broadcast_to(field, gaps.shape)) for field in table))
     if holed.any():
         size = len(GROWTH) * gaps.shape[-2] * gaps.shape[-1]
         guesses = blockwise(_guesses, (holed.sum(),), *(field[holed] for field in fields), size=size)
@@ -64,7 +64,7 @@ def _guesses(forced: Array, internal: Array, error: Array, shared: Array) -> Fie
     gain = ratio(slope, (slope**2 * present).sum(-2, keepdims=True))
     carried = offset * (gain * (slope * present).sum(-2, keepdims=True)) ** 2
     added = scatter * gain * slope - np.maximum(scatter - own_noise, 0)
-    return Table(fit, average(internal, present, axis=-2), carried + added, carried)._asdict()
+    return Responses(fit, average(internal, present, axis=-2), carried + added, carried)._asdict()
 
 
 def _fit(values: Array, present: Array, slope: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ import xarray as xr
 from climbrief.stats._arrays import TABLE, Array, Fields, Frame, has_nan, normalised, ratio, zeroed
 from climbrief.stats.blocks import blockwise
 from climbrief.stats.bootstrap import RESAMPLES, effective_number, interval, reflect, resample
-from climbrief.stats.gaps import Table, fill_gaps
+from climbrief.stats.gaps import Responses, fill_gaps
 from climbrief.stats.mixture import Mixture
 
 SOURCES = ("scenario", "model", "internal")
@@ -40,12 +40,14 @@ def partition_variance(
     {'scenario': 4.0, 'model': 1.0, 'internal': 1.0}
     """
     frame = Frame(response["forced"], *TABLE)
-    exact = response.assign({name: 0.0 for name in Table._field_defaults if name not in response})
-    table = Table(*(frame.plain(exact.variables[name]) for name in Table._fields))
+    exact = response.assign({name: 0.0 for name in Responses._field_defaults if name not in response})
+    table = Responses(*(frame.plain(exact.variables[name]) for name in Responses._fields))
     arrays = [frame.common_votes(weights), *table, *(frame.matched(term) for term in (extra or {}).values())]
 
     def of_block(votes: Array, *fields: Array) -> Fields:
-        return _partition(Table(*fields[: len(table)]), votes, fields[len(table) :], frame.by_name(), coverage, seed)
+        return _partition(
+            Responses(*fields[: len(table)]), votes, fields[len(table) :], frame.by_name(), coverage, seed
+        )
 
     # Only filling gaps and resampling make copies of the table.
     if coverage is None and not has_nan(table.forced):
@@ -72,7 +74,7 @@ def model_share(
 
 
 def _partition(
-    table: Table, votes: Array, further: Sequence[Array], by_name: Array, coverage: float | None, seed: int
+    table: Responses, votes: Array, further: Sequence[Array], by_name: Array, coverage: float | None, seed: int
 ) -> Fields:
     """`votes` is (..., 1, model), and the results are (..., source)."""
     known = ran = np.ones(table.forced.shape[-2:], bool)
@@ -80,7 +82,7 @@ def _partition(
         known, table = ~np.isnan(table.forced), fill_gaps(table)
         table = table._replace(shared_error=np.minimum(table.shared_error, table.forced_error))
         ran = (votes > 0) & ~np.isnan(table.forced)
-        table, votes = Table(*(np.where(ran, field, 0) for field in table)), votes * ran.any(-2, keepdims=True)
+        table, votes = Responses(*(np.where(ran, field, 0) for field in table)), votes * ran.any(-2, keepdims=True)
     votes, scenarios = normalised(votes), normalised(ran.max(-1), np.nan)
     others = [np.vecdot(np.where(scenarios > 0, term[..., 0], 0), scenarios) for term in further]
 
@@ -101,7 +103,7 @@ def _expected(values: Array, votes: Array) -> Array:
     return np.asarray(np.einsum("...m,...m->...", values, votes))
 
 
-def _spreads(table: Table, votes: Array, scenarios: Array) -> list[Array]:
+def _spreads(table: Responses, votes: Array, scenarios: Array) -> list[Array]:
     """The three plain variances, given the shares of the models and of the scenarios."""
     centre = _expected(table.forced, votes)
     mean_square = _expected(np.einsum("...m,...m,...m->...", table.forced, table.forced, votes), scenarios)
@@ -111,7 +113,7 @@ def _spreads(table: Table, votes: Array, scenarios: Array) -> list[Array]:
     return [*(spread * (spread > ROUNDING * mean_square) for spread in between), internal]
 
 
-def _noise(table: Table, votes: Array, scenarios: Array) -> list[Array]:
+def _noise(table: Responses, votes: Array, scenarios: Array) -> list[Array]:
     """What errors of estimation add to each of those on average."""
     own = _expected(table.forced_error, votes**2) - _expected(table.shared_error, votes**2)
     scenario = _expected(own, scenarios * (1 - scenarios))
