@@ -1,4 +1,4 @@
-"""`ensemble-format-1.nc` was written by the first release. It must open in every later one, so never remake it."""
+"""Each `ensemble-format-N.nc` must open in every later release, so never remake one."""
 
 from pathlib import Path
 
@@ -14,22 +14,24 @@ from climbrief.errors import InputError
 from climbrief.sources.regional import read_series
 from climbrief.sources.series import Series
 
-STORED = Path(__file__).with_name("ensemble-format-1.nc")
+STORED = {version: Path(__file__).with_name(f"ensemble-format-{version}.nc") for version in (1, 2)}
 # Each model's one run warms at a steady rate, in K a year, from the middle of 1995-2014.
 RATES = {"A": 0.01, "B": 0.03}
 
 
-def test_an_ensemble_stored_in_format_1_is_a_source():
-    reading = read_series(SeriesSource(series=STORED), "tas")
+@pytest.mark.parametrize("version", STORED)
+def test_a_stored_ensemble_is_a_source(version):
+    reading = read_series(SeriesSource(series=STORED[version]), "tas")
     runs = assemble(reading, Assembly(variable="tas"))
     assert [(run.scenario, run.model, run.member) for run in runs] == [("ssp245", name, "r1i1p1f1") for name in RATES]
     for run in runs:
         assert run.values == pytest.approx(RATES[run.model] * (np.arange(1990, 2051) - 2004.5))
 
 
-def test_an_ensemble_stored_in_format_1_gives_tables():
-    stored = xr.load_dataset(STORED)
-    assert stored.attrs["climbrief_format"] == 1
+@pytest.mark.parametrize("version", STORED)
+def test_a_stored_ensemble_gives_tables(version):
+    stored = xr.load_dataset(STORED[version])
+    assert stored.attrs["climbrief_format"] == version
     tables = study_tables(Evidence(stored["anomaly"]), Statistics(variable="tas", horizons=[2050]))
     assert tables["models"]["mean"].tolist() == pytest.approx([45.5 * rate for rate in RATES.values()])
 
