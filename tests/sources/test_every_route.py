@@ -342,3 +342,12 @@ def test_a_record_on_a_projection_is_averaged_over_the_region(tmp_path, names):
     assert_years(
         read_record(Observations(path=tmp_path / "o.nc"), "tas", WHOLE_YEAR, Box(**BOX)), yearly(weather()), 1e-5
     )
+
+
+@pytest.mark.parametrize("route", [route for route in ROUTES if route != "archive"])
+def test_one_month_a_year_does_not_pass_for_the_year(tmp_path_factory, route):
+    aprils = weather()[lambda each: each.index.month == 4].shift(15, "D")
+    assert "'season: [4]' or 'season: annual'" in said_by(route, tmp_path_factory.mktemp("route"), Written(aprils))
+    for declared, season in ([4], (4,)), ("annual", WHOLE_YEAR):
+        found = through(route, tmp_path_factory.mktemp("route"), Written(aprils, settings={"season": declared}), season)
+        assert_years(found, yearly(aprils, (4,)))

@@ -45,6 +45,11 @@ class Dates:
         steady = inner.sum() > 1 and np.ptp(phases[inner]) < _DISPLACED
         return np.asarray(np.abs(phases - np.median(phases)) >= (_DISPLACED if steady else np.inf))
 
+    @property
+    def mid_season(self) -> bool:
+        """Whether every step is mid-month, and far from where a year is dated: its start, middle or end."""
+        return bool((~np.isin(self.months % 12 + 1, (1, 6, 7, 12)) & (abs(self.day - 15) < 2)).all())
+
     def of_a_run(self) -> "Dates":
         """No run begins in February, so one that seems to is stamped at the months' ends, wherever it stops."""
         ends = self.frequency == "month" and self.months.size >= 12 and (self.day < 1).all()

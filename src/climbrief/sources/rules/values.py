@@ -163,6 +163,11 @@ def converted(
         # A winter dated by its first month belongs to the next year. The year's last day is only a label.
         month = dates.months % 12 + 1
         series.steps = dates.year + (np.isin(month, season) & (month > season[-1]) & (dates.day < 29))
+        if not wanted.season and dates.mid_season:
+            raise InputError(
+                f"it has one value a year, dated in the middle of month {month[0]}, which may stand for a month or a "
+                f"season. Say which beside the file, as in 'season: [{month[0]}]' or 'season: annual'."
+            )
         if len(season) < 12 and np.mean(dates.short & ~np.isin(month, (*season, season[-1] % 12 + 1))) > 0.5:
             raise InputError(f"its time bounds are not those of the months {list(season)}. Correct its 'season'.")
         lost["its time bounds show a part year"] = given & dates.short & (len(season) == 12)
