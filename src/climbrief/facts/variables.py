@@ -1,9 +1,9 @@
 """The variables that climbrief knows. Any other CF variable is read in its own unit, unchecked."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-
-from pydantic import TypeAdapter
+from typing import Any
 
 from climbrief.facts._rows import rows
 from climbrief.facts.headings import bare
@@ -39,8 +39,12 @@ class Variable:
     """What tables call it, parted by `|`."""
 
 
-_FILLED = [{column: cell for column, cell in row.items() if cell} for row in rows(__file__)]
-_KNOWN = TypeAdapter(list[Variable]).validate_python(_FILLED)
+# Not pydantic, whose import each job that reads a model would pay for.
+_READ: dict[Any, Callable[[str], Any]] = {float: float, bool: {"yes": True, "no": False}.__getitem__}
+_KNOWN = [
+    Variable(**{name: _READ.get(Variable.__annotations__[name], str)(cell) for name, cell in row.items() if cell})
+    for row in rows(__file__)
+]
 VARIABLES = {each.name: each for each in _KNOWN}
 _HEADINGS = {bare(name): each.name for each in _KNOWN for name in (each.name, *each.headings.split("|")) if name}
 
