@@ -50,7 +50,7 @@ _HEADINGS = {bare(name): each.name for each in _KNOWN for name in (each.name, *e
 
 
 def variable(name: str) -> Variable:
-    return VARIABLES.get(name, Variable(name, name))
+    return VARIABLES.get(name) or Variable(name, name)
 
 
 def variable_called(heading: str) -> str | None:

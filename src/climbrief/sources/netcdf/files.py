@@ -50,9 +50,12 @@ class HdfVariable(Variable):
     def __init__(self, file: Any, name: str, stored: Any) -> None:
         self.file, self.name, self.stored = file, name, stored
         self.shape, self.dtype = stored.shape, stored.dtype
+        self._attributes: dict[str, Any] = {}
 
     def attribute(self, name: str) -> Any:
-        return _hdf_attribute(self.stored, name)
+        if name not in self._attributes:
+            self._attributes[name] = _hdf_attribute(self.stored, name)
+        return self._attributes[name]
 
     @cached_property
     def _dimensions(self) -> tuple[str, ...]:

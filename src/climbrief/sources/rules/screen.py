@@ -40,6 +40,8 @@ def part_years(series: Series, deviations: float) -> Mask:
     found = np.zeros(series.steps.size, bool)
     if found.size >= 3 * _NEIGHBOURS and (measured := _measure(series, np.arange(found.size))):
         for end, values in (-1, measured[0]), (0, measured[0][::-1]):
+            if np.ptp(values[-1 - _NEIGHBOURS :]) <= measured[1] / 2:
+                continue
             before = np.median(sliding_window_view(values[1:-1], _NEIGHBOURS), axis=1)
             *others, last = np.abs(values[1 + _NEIGHBOURS :] - before)
             limit = max(deviations * _scatter(values), 1.25 * np.sort(others)[-2], measured[1] / 2)
