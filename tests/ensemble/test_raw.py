@@ -138,6 +138,14 @@ def test_one_value_a_year_gives_a_season_only_if_it_says_so():
             from_xarray(summers)
 
 
+def test_julys_do_not_pass_for_years():
+    yearly = whole().groupby("time.year").mean(keep_attrs=True).rename(year="time")
+    julys = yearly.assign_coords(time=np.array([f"{year}-07-16" for year in yearly["time"].values], "datetime64[ns]"))
+    with pytest.raises(InputError, match=r"for the months 7,"):
+        from_xarray(julys)
+    assert change_by_2050(from_xarray(julys, season=[7])) == pytest.approx(45.5 * MODELS.values)
+
+
 @pytest.mark.parametrize("places", [{}, {"location": ["x", "y"]}])
 @pytest.mark.parametrize(("code", "attrs"), [(-999, {}), (1e20, {}), (-77, {"_FillValue": np.float32(-77)})])
 def test_a_code_for_no_value_is_a_gap_in_any_variable(code, attrs, places):

@@ -345,9 +345,26 @@ def test_a_record_on_a_projection_is_averaged_over_the_region(tmp_path, names):
 
 
 @pytest.mark.parametrize("route", [route for route in ROUTES if route != "archive"])
-def test_one_month_a_year_does_not_pass_for_the_year(tmp_path_factory, route):
-    aprils = weather()[lambda each: each.index.month == 4].shift(15, "D")
-    assert "'season: [4]' or 'season: annual'" in said_by(route, tmp_path_factory.mktemp("route"), Written(aprils))
-    for declared, season in ([4], (4,)), ("annual", WHOLE_YEAR):
-        found = through(route, tmp_path_factory.mktemp("route"), Written(aprils, settings={"season": declared}), season)
-        assert_years(found, yearly(aprils, (4,)))
+@pytest.mark.parametrize("month", [4, 7])
+def test_one_month_a_year_does_not_pass_for_the_year(tmp_path_factory, route, month):
+    values = weather()[lambda each: each.index.month == month].shift(15, "D")
+    said = said_by(route, tmp_path_factory.mktemp("route"), Written(values))
+    assert f"'season: [{month}]' or 'season: annual'" in said
+    for declared, season in ([month], (month,)), ("annual", WHOLE_YEAR):
+        found = through(route, tmp_path_factory.mktemp("route"), Written(values, settings={"season": declared}), season)
+        assert_years(found, yearly(values, (month,)))
+
+
+def test_bounds_vouch_for_a_year_that_is_dated_in_mid_july():
+    starts = 365.0 * np.arange(5)
+    assert decode(starts + 196, "days since 2000-01-01", "noleap").mid_season
+    assert not decode(starts + 196, "days since 2000-01-01", "noleap", np.c_[starts, starts + 365]).mid_season
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("dated_by", ["min", "max"])
+def test_ten_day_totals_add_up_to_their_months(tmp_path, route, dated_by):
+    days = STAMPS["daily"](rain := weather("pr"))
+    dekad = [days.index.year, days.index.month, np.minimum((days.index.day - 1) // 10, 2)]
+    totals = days.groupby(dekad).sum().set_axis(pd.DatetimeIndex(days.index.to_series().groupby(dekad).agg(dated_by)))
+    assert_years(through(route, tmp_path, Written(totals, "pr", {"units": "mm"})), yearly(rain) / DAY)

@@ -169,7 +169,9 @@ def _dates(array: xr.DataArray, wanted: Wanted) -> Dates:
         dates = from_moments(time.values.astype(float))
     if dates.frequency in ("day", "month"):
         return dates
-    stated = array["season"].values.flat[0] if "season" in array.coords else array.attrs.get("season", "annual")
+    stated = array["season"].values.flat[0] if "season" in array.coords else array.attrs.get("season")
+    if stated is None:
+        stated = [int(dates.months[0]) % 12 + 1] if dates.mid_season else "annual"
     if (months := TypeAdapter(Season).validate_python(stated)) != wanted.season:
         raise InputError(
             f"there is one value a year, taken to be for the months {spans(months)}, which are not those of `season`. "

@@ -82,6 +82,7 @@ def dates_as_named(dataset: Dataset, variable: Variable, table: str, named: str,
     if not (frequency := dates.frequency or labelled):
         raise InputError("it has one step, and neither bounds nor a 'frequency' to say how long that is.")
     dates, span = replace(dates, frequency=frequency), named.split("-")  # type: ignore[arg-type]
+    dates = replace(dates, vouched=dates.vouched or labelled == frequency)
     dates = dates.of_a_run() if len(span[0]) < 6 else dates
     if len(span[0]) < 4:
         return dates

@@ -30,6 +30,8 @@ class Dates:
     short: Mask | bool = False
     """Annual steps whose bounds span less than a year."""
     notes: tuple[str, ...] = ()
+    vouched: bool = False
+    """Whether bounds or the file's name say how long the steps are."""
 
     @property
     def year(self) -> Steps:
@@ -47,8 +49,8 @@ class Dates:
 
     @property
     def mid_season(self) -> bool:
-        """Whether every step is mid-month, and far from where a year is dated: its start, middle or end."""
-        return bool((~np.isin(self.months % 12 + 1, (1, 6, 7, 12)) & (abs(self.day - 15) < 2)).all())
+        """Whether every step is mid-month, and not in a year's first, sixth or last month, by which tools date it."""
+        return not self.vouched and bool((~np.isin(self.months % 12 + 1, (1, 6, 12)) & (abs(self.day - 15) < 2)).all())
 
     def of_a_run(self) -> "Dates":
         """No run begins in February, so one that seems to is stamped at the months' ends, wherever it stops."""
@@ -75,6 +77,7 @@ def decode(values: ArrayLike, units: str, calendar: str | None = None, bounds: A
     on_edge = (day < 1) | (day >= month_lengths(months, calendar) - 1)
     in_doubt = bounds is not None and (frequency != "month" or on_edge.any())
     limits = np.asarray(bounds, np.float64) if in_doubt else np.empty(0)
+    vouched = False
     if limits.shape == (stamps.size, 2) and is_complete(limits):
         start, end = np.sort(day_numbers(limits, units, calendar), axis=1).T
         inside, slack = np.minimum(stamps - start, end - stamps), 0.05 * (end - start)
@@ -85,11 +88,12 @@ def decode(values: ArrayLike, units: str, calendar: str | None = None, bounds: A
             short = width < np.where(locate(np.where(width > 0, start, stamps), calendar)[1] < 1, 359, 329)
             # Some tools leave bounds that begin at the stamp, and those say nothing unless they differ from the rest.
             short &= ~at_a_bound | (width < np.nanmedian(width) - 20)
+            vouched = bool((short | (width >= 329)).any())
         stamps = np.where(at_a_bound & (on_edge | (frequency == "day")), (start + end) / 2, stamps)
         months, day = locate(stamps, calendar)
     if frequency == "month" and (np.diff(months)[abs(np.diff(stamps) - 30) <= 2] != 1).any():
         raise InputError(f"its monthly steps skip or repeat months in the calendar '{calendar}'. Correct the calendar.")
-    return _ends_as_periods(Dates(frequency, months, day, calendar, short))
+    return _ends_as_periods(Dates(frequency, months, day, calendar, short, vouched=vouched))
 
 
 def from_moments(moments: Floats, *, by_month: bool = False) -> Dates:

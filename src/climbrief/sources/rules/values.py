@@ -128,7 +128,10 @@ def _days_in_steps(dates: Dates, wanted: Wanted) -> Floats | float:
     if dates.frequency == "month":
         return month_lengths(dates.months, dates.calendar)
     if dates.frequency == "day":
-        return spacing(31 * dates.months + dates.day)
+        apart = spacing(31 * dates.months + dates.day)
+        # A month's third dekad has 8 to 11 days. Thirds of the month make the mean of the three rates exact.
+        in_dekads = 10 <= apart <= 11 and np.unique(dates.day[dates.day < 20]).size == 2
+        return month_lengths(dates.months, dates.calendar) / 3 if in_dekads else apart
     return float(month_lengths(np.array(wanted.season or WHOLE_YEAR) - 1, "noleap").sum())
 
 
