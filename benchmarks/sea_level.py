@@ -58,14 +58,19 @@ def example_against(folder: Path, workbook: Path) -> None:
     table, floods = (read_table(folder / f"results/{NAME}/tables/{name}.csv") for name in ("contributions", "floods"))
     for row in floods.query("scenario == 'ssp245' and return_period == 100").itertuples():
         print(f"100-year flood, {row.horizon}: x{row.factor:.1f} ({row.factor_lower:.1f} to {row.factor_upper:.0f})")
-    for component in ("total", "sterodynamic"):
-        theirs = published(workbook, component.title())
-        for row in table[table["component"] == component].itertuples():
+    variants = read_table(folder / f"results/{NAME}/tables/sensitivity.csv")
+    for name, sheet, rows in [
+        ("total", "Total", table.query("component == 'total'")),
+        ("without records", "Total", variants.query("variant == 'without_observations'")),
+        ("sterodynamic", "Sterodynamic", table.query("component == 'sterodynamic'")),
+    ]:
+        theirs = published(workbook, sheet)
+        for row in rows.itertuples():
             low, middle, high = theirs.sel(horizon=str(CENTRES[row.horizon]), scenario=row.scenario).values[::2]
             print(
-                f"{component} {row.horizon} {row.scenario}: {row.median:.2f} ({row.lower:.2f} to {row.upper:.2f}), "
+                f"{name} {row.horizon} {row.scenario}: {row.median:.2f} ({row.lower:.2f} to {row.upper:.2f}), "
                 f"AR6 {middle:.2f} ({low:.2f} to {high:.2f}), median {100 * (row.median - middle):+.1f} cm, "
-                f"width x{(row.upper - row.lower) / (high - low):.2f}"
+                f"upper end {100 * (row.upper - high):+.1f} cm, width x{(row.upper - row.lower) / (high - low):.2f}"
             )
 
 

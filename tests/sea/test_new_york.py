@@ -54,6 +54,18 @@ def test_totals_agree_with_ar6(outcome, data):
         assert 0.8 <= (row.upper - row.lower) / (ar6[95] - ar6[5]) <= 1.25
 
 
+def test_without_the_records_the_medians_are_ar6s(outcome, data):
+    """The records' pull is downwards here, and could hide a fault in the runs or the sum."""
+    workbook = data / "ar6-sea-level/ipcc_ar6_sea_level_projection_psmsl_id_12.xlsx"
+    published = pd.read_excel(workbook, "Total").query("confidence == 'medium' and quantile == 50")
+    unconditioned = table(outcome, "sensitivity").query("variant == 'without_observations'")
+    ar6 = [
+        published.set_index("scenario").loc[row.scenario, CENTRES[row.horizon]] for row in unconditioned.itertuples()
+    ]
+    assert len(ar6) == 6
+    np.testing.assert_allclose(unconditioned["median"], ar6, atol=0.02)
+
+
 def test_2100_and_2150_agree_with_ar6(outcome, data):
     workbook = data / "ar6-sea-level/ipcc_ar6_sea_level_projection_psmsl_id_12.xlsx"
     published = pd.read_excel(workbook, "Total").query("confidence == 'medium'").set_index(["scenario", "quantile"])
