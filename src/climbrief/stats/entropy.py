@@ -109,7 +109,8 @@ def _labelled(frame: Frame, fields: Fields, *core: str) -> xr.Dataset:
 
 def _log(probability: Array) -> Array:
     """Finite even at 0, to which a far tail can underflow."""
-    return np.asarray(np.log(probability + np.finfo(float).tiny))
+    shifted = probability + np.finfo(float).tiny
+    return np.log(shifted, out=shifted)
 
 
 def _entropy(table: Array) -> Array:

@@ -179,5 +179,6 @@ def _reaching(chance: Array, start: Array, bracket: Array, mean: Array, sharpnes
         found = abs(excess) < CLOSE_CHANCE
         level[at] = np.where(closing, newton, np.where(found, here, (low[at] + high[at]) / 2))
         step[at] = abs(level[at] - here)
-        at = at[~found & (high[at] - low[at] > CLOSE_LEVEL * span[at])]
+        # Where the models all but agree, floats run out before the bracket is narrow enough, and the level stays put.
+        at = at[~found & (step[at] > 0) & (high[at] - low[at] > CLOSE_LEVEL * span[at])]
     return level
