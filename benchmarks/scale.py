@@ -32,11 +32,13 @@ def measure(models: int, members: int, studies: int) -> str:
         Cost().run(*command, folder=folder)
         idle = time.perf_counter() - start
     runs = models * members * len(SCENARIOS)
-    return f"| {models} | {runs:,} | {files:,} | {studies} | {build.seconds:.0f} | {build.megabytes:.0f} | {idle:.1f} |"
+    costs = f"{build.seconds:.0f} | {build.seconds / studies:.2f} | {build.megabytes:.0f} | {idle:.1f}"
+    return f"| {models} | {runs:,} | {files:,} | {studies} | {costs} |"
 
 
 def main() -> None:
-    print("| Models | Runs | Files | Studies | Build, s of CPU | Peak, MB | Nothing to do, s |\n" + "|---" * 7 + "|")
+    print("| Models | Runs | Files | Studies | Build, s of CPU | For each study | Peak, MB | Nothing to do, s |")
+    print("|---" * 8 + "|")
     for size in SIZES:
         print(measure(*size), flush=True)
 

@@ -15,7 +15,8 @@ _FORMULA_START = r"^(?=[=+\-@\t\r'])"
 
 def write_table(table: pd.DataFrame, target: StrPath) -> None:
     safe = table.copy()
-    for column in safe.select_dtypes(include=["str", "object"]):
+    # Most of a study's tables are empty.
+    for column in () if safe.empty else safe.select_dtypes(include=["str", "object"]):
         safe[column] = safe[column].replace(_FORMULA_START, "'", regex=True)
     with atomic(target) as partial:
         safe.to_csv(partial, index=False, float_format="%.9g", lineterminator="\n")

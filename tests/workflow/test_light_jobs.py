@@ -25,3 +25,19 @@ def test_a_job_without_dask_can_use_scipys_distributions():
         "print(scipy.stats.genpareto.sf(1, -0.5), 'dask.array' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", job], text=True).split() == ["0.25", "False"]
+
+
+def test_a_forked_job_finds_its_templates_compiled():
+    job = """
+import climbrief.report.figures.writing, climbrief.report.publishing, climbrief.workflow.typesetting, jinja2
+from climbrief.report import templating, wording
+from climbrief.report.figures.plotter import figure_template
+from climbrief.report.formats.html import page_environment
+
+del jinja2.Environment.compile
+us = wording.Wording("temperature", "us")
+pages = [templating.text_template("abridged", us), page_environment().get_template("nodes.html.j2")]
+print(*(page.name for page in pages), figure_template(us).environment.filters["number"](1))
+"""
+    found = subprocess.check_output([sys.executable, "-c", job], text=True).split()
+    assert found == ["abridged.md.j2", "nodes.html.j2", "1.8"]

@@ -7,8 +7,7 @@ from collections.abc import Mapping, MutableMapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import CodeType
-from typing import Any, NoReturn
+from typing import Any
 
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.environment import TemplateModule
@@ -17,7 +16,7 @@ from markupsafe import Markup
 from climbrief.config.base import File, local
 from climbrief.errors import InputError, suggest
 from climbrief.report.paragraphs import read_text
-from climbrief.report.wording import Wording, environment, joined
+from climbrief.report.wording import Wording, environment, template_of
 
 _SUFFIX = ".md.j2"
 # What Jinja calls a template that it was given as a string, in a traceback.
@@ -32,9 +31,13 @@ class Rendered:
 
 
 def render(folder: str, wording: Wording, context: Mapping[str, Any], override: File | None = None) -> Rendered:
-    base = _environment(wording).get_template(folder + _SUFFIX)
+    base = text_template(folder, wording)
     module = _overridden(base, local(override), context) if override else base.make_module(dict(context))
     return Rendered(str(module), {**context, **vars(module)})
+
+
+def text_template(folder: str, wording: Wording) -> Template:
+    return _environment(wording).get_template(folder + _SUFFIX)
 
 
 def as_text(value: object) -> Markup:
@@ -62,19 +65,7 @@ class _Folders(BaseLoader):
     def load(self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None) -> Template:
         if not (folder := self.templates / name.removesuffix(_SUFFIX)).is_dir():
             raise TemplateNotFound(name)
-        return environment.template_class.from_code(environment, compiled(folder), globals or {})
-
-
-@cache
-def compiled(folder: Path) -> CodeType:
-    """Once for all wordings, since it is slow. So `{{ 1 | amount }}` must not be worked out here."""
-
-    def not_yet(*_: object, **__: object) -> NoReturn:
-        raise nodes.Impossible
-
-    jinja = _environment(Wording("other", templates=folder.parent)).overlay()
-    jinja.filters = {name: not_yet if hasattr(Wording, name) else each for name, each in jinja.filters.items()}
-    return jinja.compile(joined(folder), folder.name + _SUFFIX, str(folder))
+        return template_of(folder, environment, name)
 
 
 def _overridden(base: Template, path: Path, context: Mapping[str, Any]) -> TemplateModule:

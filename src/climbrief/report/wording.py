@@ -14,9 +14,10 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from types import CodeType
+from typing import Any, NoReturn, TypeVar
 
-from jinja2 import StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template, nodes
 from jinja2.sandbox import SandboxedEnvironment
 
 from climbrief.config.brief import DisplayUnits
@@ -42,6 +43,7 @@ _KEYS = {"degC": "celsius", "degF": "fahrenheit", "m": "metre", "ft": "foot", PE
 _RAREST_COUNT, _LONGEST_WAIT, _MOST_DAYS = 0.01, 100_000, 300
 _LOW_ODDS = [Fraction(1, n) for n in (20, 10, 7, 5, 4, 3)] + [Fraction(2, 5)]
 _ODDS = [*_LOW_ODDS, Fraction(1, 2), *(1 - odds for odds in reversed(_LOW_ODDS))]
+_compiled: dict[tuple[Path, str], CodeType] = {}
 
 
 @dataclass(frozen=True)
@@ -351,6 +353,19 @@ def environment(wording: Wording, **options: Any) -> SandboxedEnvironment:
     made.filters |= {name: getattr(wording, name) for name in methods}
     made.globals |= {"words": wording.words, "unit": wording.symbol}
     return made
+
+
+def template_of(folder: Path, jinja: Environment, name: str | None = None) -> Template:
+    """Compiled once for all wordings, since that is slow. So `{{ 1 | amount }}` must not be worked out meanwhile."""
+
+    def not_yet(*_: object, **__: object) -> NoReturn:
+        raise nodes.Impossible
+
+    if (key := (folder, source := joined(folder))) not in _compiled:
+        compiler = jinja.overlay(optimized=False)
+        compiler.filters = jinja.filters | dict.fromkeys(jinja.filters.keys() & vars(Wording), not_yet)
+        _compiled[key] = compiler.compile(source, name, str(folder))
+    return Template.from_code(jinja, _compiled[key], jinja.make_globals(None))
 
 
 def joined(folder: Path) -> str:

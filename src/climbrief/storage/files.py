@@ -1,6 +1,5 @@
 """Writing files whole, and telling them apart."""
 
-import glob
 import hashlib
 import json
 import os
@@ -17,8 +16,9 @@ def atomic(target: StrPath) -> Iterator[Path]:
     final = Path(target)
     final.parent.mkdir(parents=True, exist_ok=True)
     # A killed job leaves its partial file. If that job is in fact still running, it now fails instead of mixing in.
-    for leftover in final.parent.glob(f".partial-{'?' * 8}-{glob.escape(final.name)}"):
-        leftover.unlink(missing_ok=True)
+    for file in final.parent.glob(".partial-????????-*"):
+        if file.name.split("-", 2)[2] == final.name:
+            file.unlink(missing_ok=True)
     partial = final.with_name(f".partial-{os.urandom(4).hex()}-{final.name}")
     try:
         yield partial

@@ -34,8 +34,7 @@ def preload(scripts: Iterable[Path], late: Mapping[str, Iterable[str]]) -> None:
     texts = (script.read_text(encoding="utf-8") for script in due)
     modules = [name for text in texts for name in re.findall(r"^from (\S+) import", text, re.MULTILINE)]
     modules += [name for script in due for name in late.get(script.name, ())]
-    ahead = ["climbrief.workflow.typesetting"] * ("climbrief.report.publishing" in modules)
-    _CONTEXT.set_forkserver_preload([*_ALWAYS, *modules, *ahead])
+    _CONTEXT.set_forkserver_preload([*_ALWAYS, *modules, "climbrief.workflow.typesetting"])
 
 
 def run_forked(file: str) -> None:

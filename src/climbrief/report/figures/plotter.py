@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 import pandas as pd
+from jinja2 import Template
 
 from climbrief.facts.scenarios import in_order
 from climbrief.report.document import Spots
@@ -15,7 +16,7 @@ from climbrief.report.figures.palette import legible, scenario_colours
 from climbrief.report.findings.map import by_location
 from climbrief.report.findings.map_levels import levels_as_scenarios
 from climbrief.report.findings.summary import Findings
-from climbrief.report.wording import Wording, environment, joined
+from climbrief.report.wording import Wording, environment, template_of
 from climbrief.results.study import Results
 
 # In millimetres, titles included. Each layout adapts to any height from 45 up.
@@ -45,6 +46,12 @@ class Chart:
     spots: Spots | None = None
 
 
+def figure_template(wording: Wording) -> Template:
+    jinja = environment(wording)
+    jinja.filters["shortened"] = shortened
+    return template_of(wording.templates / "figures", jinja)
+
+
 class Plotter:
     """A study's results and findings, with the words and colours that all its figures share."""
 
@@ -58,10 +65,8 @@ class Plotter:
         self.ground = Ground.of(results.locations) if findings.map and results.locations else None
         self.map_rows = cache(partial(by_location, results))
         self.level_rows = cache(partial(by_location, levels_as_scenarios(results)))
-        jinja = environment(wording)
-        jinja.filters["shortened"] = shortened
         context = dict(findings) | {"drawn": self.scenarios}
-        self._words = jinja.from_string(joined(wording.templates / "figures")).make_module(context)
+        self._words = figure_template(wording).make_module(context)
 
     def say(self, name: str, *values: object) -> str:
         """A text of `templates/figures/`, or what its macro of that name makes of some values."""

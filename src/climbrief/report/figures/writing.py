@@ -47,6 +47,8 @@ _FIGURES = (
     floods,
 )
 _DPI = 220
+# A third less time than the default level takes, for files that are 6% larger.
+_PNG = {"compress_level": 3}
 # A user's matplotlibrc must not reach the figures. Unhinted text is as wide in the PNG as it was measured.
 _SETTINGS = {**matplotlib.rcParamsDefault, "backend": "agg", "svg.hashsalt": "climbrief", "text.hinting": "none"}
 
@@ -80,7 +82,7 @@ def write_charts(drawn: Iterable[tuple[str, Chart]], folder: StrPath, fonts: Seq
             stem, figure, title = Path(folder, name), chart.canvas.figure, chart.canvas.title
             save_svg(figure, stem.with_suffix(".svg"), title=title, description=chart.alt)
             with atomic(stem.with_suffix(".png")) as partial:
-                figure.savefig(partial, format="png", dpi=_DPI, metadata={"Software": None})
+                figure.savefig(partial, format="png", dpi=_DPI, metadata={"Software": None}, pil_kwargs=_PNG)
             write_table(chart.data, stem.with_suffix(".csv"))
             words[name] = {"title": title, "alt": chart.alt, "caption": chart.caption}
             if chart.spots:

@@ -20,7 +20,9 @@ class Finding(BaseModel):
     @classmethod
     def each(cls, results: Results, table: str, *, having: str | None = None) -> list[Self]:
         """One for each row of a table, leaving out rows whose cell `having` is empty."""
-        rows = results.table(table).dropna(subset=having) if having else results.table(table)
+        if (rows := results.table(table)).empty:
+            return []
+        rows = rows.dropna(subset=having) if having else rows
         return [cls.model_validate(row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
 

@@ -20,11 +20,11 @@ def to_html(document: Document, figures: Mapping[str, bytes], spots: Mapping[str
 
 
 def render_page(template: str, **context: object) -> str:
-    return _environment().get_template(template).render(context)
+    return page_environment().get_template(template).render(context)
 
 
 @cache
-def _environment() -> Environment:
+def page_environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES / "formats"),
         autoescape=True,
