@@ -141,7 +141,7 @@ def test_degree_days_of_no_known_scale_are_not_converted():
     assert study(variable=HDD | {"name": "hdd", "units": "degF days"}, display_units="us")
 
 
-ENDS = st.lists(st.sampled_from([-3.0, -1.0, 0.0, 1.0, 3.0]), min_size=3, max_size=3).map(sorted)
+ENDS = st.lists(st.sampled_from([-3.0, -1.0, -0.01, 0.0, 0.01, 1.0, 3.0]), min_size=3, max_size=3).map(sorted)
 
 
 usual_summary = cache(lambda: made("usual").summary())
@@ -174,9 +174,10 @@ def test_the_headline_and_the_figures_title_agree_on_the_direction(ranges):
         [claim for claim in ("to rise", "to fall", "may rise or fall") if claim in text] for text in (headline, title)
     ]
     assert claims[1] in ([], claims[0])
-    assert ("to rise" in claims[0]) == (own.median > 0 and own.lower >= 0)
-    assert ("to fall" in claims[0]) == (own.median < 0 and own.upper <= 0)
-    assert ("may rise or fall" in claims[0]) == (own.lower < 0 < own.upper)
+    lower, median, upper = (round(printed, 1) for printed in (own.lower, own.median, own.upper))
+    assert ("to rise" in claims[0]) == (median > 0 and lower >= 0)
+    assert ("to fall" in claims[0]) == (median < 0 and upper <= 0)
+    assert ("may rise or fall" in claims[0]) == (lower < 0 < upper)
     assert "to rise" not in claims[1] or far.medians[0] > 0
     assert "to fall" not in claims[1] or far.medians[1] < 0
 

@@ -132,6 +132,21 @@ def test_unlike_rows_each_say_what_they_are():
     assert brief.stamp == "Includes synthetic data: not for decisions"
 
 
+def test_what_most_studies_share_names_those_that_differ():
+    studies = dict.fromkeys("abcde", made("usual")) | dict.fromkeys("fg", made("five models"))
+    text = words(drafts(studies).brief().blocks)
+    assert "Models (All but “Temperature in the Delta (f)” and “Temperature in the Delta (g)”): Model A" in text
+
+
+@pytest.mark.parametrize(("lower", "may_fall"), [(-0.04, False), (-0.06, True)])
+def test_a_range_that_is_printed_from_zero_holds_no_fall(lower, may_fall):
+    summary = made("usual").summary(CITED)
+    near = summary.outlook.near.model_copy(update={"lower": lower, "sure": False, "may_reverse": True})
+    summary = summary.model_copy(update={"outlook": summary.outlook.model_copy(update={"near": near})})
+    text = " ".join(words(Drafts(summary, {}, Presentation()).brief().blocks).split())
+    assert ("but a fall is possible" in text, "but there may be no change" in text) == (may_fall, not may_fall)
+
+
 def test_a_range_across_no_change_gives_no_direction_alone():
     assert rows(drafts({"a": made("either way")}).brief())[1][3].endswith("may rise or fall")
 

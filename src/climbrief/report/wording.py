@@ -200,6 +200,15 @@ class Wording:
     def span(self, lower: float, upper: float) -> str:
         return self._with_unit(self.bounds(lower, upper))
 
+    def either_way(self, lower: float | None, upper: float | None) -> bool:
+        """Whether a range, as it is printed, holds both a fall and a rise.
+
+        >>> [Wording("temperature").either_way(lower, 2) for lower in (-0.1, -0.04, 0.1, None)]
+        [True, False, False, False]
+        """
+        ends = (lower or 0, upper or 0)
+        return ends[0] < 0 < ends[1] and self.number(0) not in map(self.number, ends)
+
     def between(self, ends: Iterable[object]) -> str:
         """The two ends of a range, or one of them if they read the same."""
         first, last = map(str, ends)
