@@ -51,8 +51,16 @@ def test_all_unknown_keys_are_named_at_once():
 def test_so_are_those_of_the_defaults():
     given = {"studies": {"a": STUDY}, "defaults": {"treshold": 2, "colour": "red"}}
     assert not EDITOR.is_valid(given)
-    with pytest.raises(InputError, match=r"'treshold' is not .* 'colour' is not"):
-        validate(given)
+    for others in ({}, {"dat": "2030-01-01"}):
+        with pytest.raises(InputError, match=r"'treshold' is not .* 'colour' is not"):
+            validate(given | others)
+
+
+def test_and_those_of_groups_that_need_a_variable_which_is_mistyped():
+    study = {"varable" if key == "variable" else key: value for key, value in STUDY.items()}
+    with pytest.raises(InputError) as refusal:
+        validate({"studies": {"a": study | MISTYPED["eror"] | MISTYPED["cont"]}})
+    assert sorted(re.findall(r"'(\w+)' is not a setting", str(refusal.value))) == ["cont", "eror", "varable"]
 
 
 def test_init_names_a_schema_that_is_there(tmp_path):

@@ -31,9 +31,9 @@ from climbrief.facts.variables import VARIABLES
 T = TypeVar("T")
 
 
-class _UnknownKey(ValueError):
-    def __init__(self, key: str, known: Iterable[str]) -> None:
-        super().__init__(f"'{key}' is not a setting here. {suggest(key, known)}")
+class UnknownKeys(ValueError):
+    def __init__(self, keys: Iterable[str], known: Iterable[str], where: str = "here") -> None:
+        super().__init__(" ".join(f"{key!r} is not a setting {where}. {suggest(key, known)}" for key in keys))
 
 
 class Settings(BaseModel):
@@ -65,15 +65,19 @@ class Settings(BaseModel):
     def _unknown_keys(cls, settings: dict[str, Any]) -> ValidationError:
         """At this level and below. Other faults wait, since they may only follow from these."""
         faults: list[Any] = [
-            {"type": "value_error", "input": key, "ctx": {"error": _UnknownKey(key, cls.model_fields)}}
+            {"type": "value_error", "input": key, "ctx": {"error": UnknownKeys([key], cls.model_fields)}}
             for key in settings
             if key not in cls.model_fields
         ]
         try:
             cls.model_validate({key: value for key, value in settings.items() if key in cls.model_fields})
         except ValidationError as below:
-            faults += [each for each in below.errors() if isinstance(each.get("ctx", {}).get("error"), _UnknownKey)]
+            faults += unknown_keys_in(below)
         return ValidationError.from_exception_data(cls.__name__, faults)
+
+
+def unknown_keys_in(invalid: ValidationError) -> list[Any]:
+    return [each for each in invalid.errors() if isinstance(each.get("ctx", {}).get("error"), UnknownKeys)]
 
 
 def keys_of(given: object) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from climbrief.config.base import OneOrMore, Settings, keys_of
+from climbrief.config.base import OneOrMore, Settings, UnknownKeys, keys_of
 from climbrief.config.brief import Paragraphs, Presentation
 from climbrief.config.defaults import by_usual_key, with_defaults
 from climbrief.config.study import Study
@@ -70,10 +70,8 @@ class Config(Settings):
     @classmethod
     def _are_settings_of_a_study(cls, defaults: dict[str, Any]) -> dict[str, Any]:
         keys, known = keys_of(defaults), Study.model_fields
-        if unknown := [
-            f"'{key}' is not a setting of a study. {suggest(key, known)}" for key in keys if key not in known
-        ]:
-            raise ValueError(" ".join(unknown))
+        if unknown := [key for key in keys if key not in known]:
+            raise UnknownKeys(unknown, known, "of a study")
         for key in keys:
             if keys.count(key) > 1:
                 raise ValueError(f"'{key}' is given twice. Keep one.")

@@ -3,7 +3,16 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from climbrief.common.periods import WHOLE_YEAR, Period, chronological
 from climbrief.config.archive import ArchiveSource, Location, Region
@@ -21,6 +30,7 @@ from climbrief.config.base import (
     changes_in,
     counted_in,
     keys_of,
+    unknown_keys_in,
 )
 from climbrief.config.brief import Presentation
 from climbrief.config.builtin import HADCRUT5, check_atlas_holds
@@ -114,13 +124,18 @@ def no_change_of(threshold: float, unit: str, typed: str = "") -> str | None:
     )
 
 
-def _with_changes(*keys: str) -> BeforeValidator:
+def _with_changes(*keys: str) -> WrapValidator:
     """For a group of settings in which these are in the unit of the study's changes."""
 
-    def converted(given: object, info: ValidationInfo) -> object:
-        return changes_in(quantity_of(info.data["variable"]).unit, given, *keys) if "variable" in info.data else None
+    def converted(given: object, validated: Any, info: ValidationInfo) -> object:
+        if "variable" in info.data:
+            return validated(changes_in(quantity_of(info.data["variable"]).unit, given, *keys))
+        try:
+            return validated(given)
+        except ValidationError as invalid:  # With no unit, only its keys can be judged.
+            raise ValidationError.from_exception_data("group", unknown_keys_in(invalid)) from None
 
-    return BeforeValidator(converted)
+    return WrapValidator(converted)
 
 
 Threshold = Annotated[float, BeforeValidator(_threshold)]
