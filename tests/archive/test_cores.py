@@ -1,6 +1,8 @@
 """One model with many members, on several cores."""
 
 import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -72,3 +74,15 @@ def test_memory_follows_the_files_only_where_they_are_held():
     region, mapped = (size_of(mapped=each, a=(1, 0.1), b=(10, 1), c=(50, 100)) for each in (None, {"grid": 1}))
     assert [region.mem_mb(model, 1, 1) for model in "abc"] == [1000] * 3
     assert [mapped.mem_mb(model, 1, 1) for model in "abc"] == [1025, 3500, 8000]
+
+
+def test_the_processes_end_with_a_job_that_is_killed():
+    """As for memory. They would wait for more work for ever, with the pipe open."""
+    job = (
+        "import os\n"
+        "from climbrief.sources.archive.cores import on_cores, shared_out\n"
+        "job = os.getpid()\n"
+        "with on_cores(3):\n"
+        "    shared_out(lambda number: number or os.kill(job, 9), 3)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", job], stdout=subprocess.PIPE, timeout=120).returncode == -9

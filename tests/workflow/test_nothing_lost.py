@@ -175,8 +175,10 @@ def test_a_job_that_outlives_its_run_publishes_nothing(tmp_path, snakemake):
     (tmp_path / "site/sitecustomize.py").write_text(PAUSE)
     (tmp_path / "first.yaml").write_text(yaml.safe_dump(config()))
     later = config(source={"series": "faster.csv", "units": "K"})
+    # With a folder of its own, the job is no fork, which would end with its run.
+    options = ["--configfile", "first.yaml", "--default-resources", f"tmpdir='{tmp_path}'"]
     with subprocess.Popen(
-        [sys.executable, "-m", "snakemake", ENSEMBLE, "-s", SNAKEFILE, "-c1", "--configfile", "first.yaml"],
+        [sys.executable, "-m", "snakemake", ENSEMBLE, "-s", SNAKEFILE, "-c1", *options],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), *sys.path[1:]])},
         stderr=subprocess.PIPE,

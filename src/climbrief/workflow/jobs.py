@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from climbrief.common.processes import end_with_parent
 from climbrief.errors import FAULT_PREFIX, InputError
 from climbrief.storage.files import StrPath
 from climbrief.storage.folders import LINKS, LOGS, STAGES
@@ -26,6 +27,7 @@ def explained(snakemake: Any) -> Iterator[None]:
     """
     import climbrief.workflow.lean  # noqa: F401  (not in Snakemake's own process, which may have other rules)
 
+    end_with_parent()
     # The modules stay to the end, so the collector need not search them again, nor when the job exits.
     gc.freeze()
     log, inputs, outputs = Path(snakemake.log[0]), snakemake.input, snakemake.output

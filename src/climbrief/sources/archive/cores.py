@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from climbrief.common.processes import end_with_parent
+
 T = TypeVar("T")
 CORES = ContextVar("cores", default=1)
 _WORK: ContextVar[Callable[[int], Any]] = ContextVar("work")
@@ -26,8 +28,13 @@ def shared_out(work: Callable[[int], T], count: int) -> list[T]:
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
-    with ProcessPoolExecutor(cores, get_context("fork"), _WORK.set, (work,)) as pool:
+    with ProcessPoolExecutor(cores, get_context("fork"), _begin, (work,)) as pool:
         return list(pool.map(_do, range(count)))
+
+
+def _begin(work: Callable[[int], Any]) -> None:
+    end_with_parent()
+    _WORK.set(work)
 
 
 def _do(number: int) -> Any:
