@@ -1,12 +1,17 @@
 import os
 import pty
+import re
+import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
+from workflow.test_nothing_lost import PAUSE
 
 from climbrief.cli.check import check
 from climbrief.errors import InputError
@@ -133,6 +138,77 @@ def test_bad_studies_do_not_stop_a_good_one_and_each_gets_a_line(tmp_path):
     assert "rule " not in done.stderr
     assert "rule assemble" in (tmp_path / "results/.work/logs/run.txt").read_text()
     assert "good/brief.pdf" in (tmp_path / "results/index.html").read_text()
+
+
+def test_an_old_headline_is_never_shown_as_fresh(tmp_path):
+    """From another folder, which Snakemake has left by the time that the index is written."""
+    project = tmp_path / "project"
+    project.mkdir()
+    (project / "runs.csv").write_text(RUNS)
+    (project / "own.csv").write_text(RUNS)
+    studies = {"good": STUDY, "spoilt": STUDY | {"source": {"series": "own.csv", "units": "degC"}}}
+    (tmp_path / "all.yaml").write_text(yaml.safe_dump({"studies": studies}))
+
+    def run():
+        command = [CLIMBRIEF, "run", "--configfile", "all.yaml", "--directory", "project"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        listed = set(re.findall(r'href="(\w+)/brief', (project / "results/index.html").read_text()))
+        return done.returncode, done.stdout.splitlines(), listed
+
+    status, (good, spoilt), listed = first = run()
+    assert (status, listed) == (0, {"good", "spoilt"})
+    assert spoilt.endswith("emissions. project/results/spoilt/brief.pdf")
+    assert run() == first
+    (project / "own.csv").write_text("no table")
+    assert run() == (1, [good, "spoilt: FAILED. project/results/spoilt/brief.pdf is from an earlier run."], {"good"})
+
+
+@pytest.mark.parametrize(
+    ("victim", "number", "status", "words"),
+    [
+        ("run", signal.SIGINT, 130, "mine: not finished\nStopped. To resume"),
+        ("run", signal.SIGTERM, 143, "mine: not finished\nStopped. To resume"),
+        ("run", signal.SIGKILL, -9, ""),
+        ("job", signal.SIGKILL, 1, "mine: FAILED\nA job was killed"),
+    ],
+)
+def test_a_signal_leaves_no_process_and_the_next_run_resumes(tmp_path, victim, number, status, words):
+    target = ["run", "results/mine/ensemble.nc", "--configfile", "my.yaml"]
+    climbrief(tmp_path, "schema")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(PAUSE)
+    with subprocess.Popen(
+        [CLIMBRIEF, *target],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), *sys.path[1:]])},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background ignores it.
+    ) as run:
+        try:
+            while not (tmp_path / "paused").exists():
+                assert run.poll() is None
+                time.sleep(0.02)
+            started = psutil.Process(run.pid).children(recursive=True)
+            (run if victim == "run" else max(started, key=lambda each: len(each.parents()))).send_signal(number)
+            # Every process has the pipe, so it closes with the last of them.
+            said, _ = run.communicate(timeout=120)
+        finally:
+            (tmp_path / "resume").touch()
+    assert run.returncode == status
+    assert said.startswith(words)
+    assert not (tmp_path / "results/mine/ensemble.nc").exists()
+    assert climbrief(tmp_path, *target).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("last", "words"), [("--nonsense", "unrecognized arguments: --nonsense"), ("results/mine/brief.pdf", "before it")]
+)
+def test_a_wrong_argument_is_all_that_is_said(tmp_path, last, words):
+    done = climbrief(tmp_path, "run", "--configfile", "my.yaml", last)
+    (line,) = done.stdout.splitlines()
+    assert done.returncode == 1 and words in line
 
 
 def test_a_terminal_gets_a_bar_and_verbose_gets_the_log(tmp_path):

@@ -70,6 +70,27 @@ def test_jobs_that_slurm_has_forgotten_are_judged_by_their_receipts(on_slurm, tm
     assert (tmp_path / TARGET).exists()
 
 
+def test_an_account_that_is_not_the_users_is_named_and_no_group_is_waited_for(on_slurm):
+    done = on_slurm(f"{RUN.replace(TARGET, '')} --account wrong {QUICK}", sacctmgr="echo climate")
+    assert done.returncode == 1
+    assert "account wrong appears to be invalid. Available accounts: climate" in done.stdout
+
+
+def test_a_job_that_cannot_start_is_told_of_and_sigterm_cancels_it(on_slurm, tmp_path):
+    """It asks for no more cores than a node has, but for more time than the partition allows."""
+    done = on_slurm(
+        f"""scontrol update PartitionName=main MaxTime=1
+        {RUN.replace("-k 5", "-k 60")} {QUICK} --set-threads observe=8 2> said &
+        for _ in $(seq 900); do grep -qs "holds job" said && break; sleep 0.1; done
+        kill $!
+        wait $!
+        echo status $?
+        squeue --noheader --states=all --format='job %T %C'"""
+    )
+    assert done.stdout.splitlines()[-2:] == ["status 143", "job CANCELLED 2"]
+    assert "Slurm holds job 1 back (PartitionTimeLimit)" in (tmp_path / "said").read_text()
+
+
 def test_a_partition_that_is_not_there_is_named(on_slurm):
     done = on_slurm(f"{RUN} --partition absent {QUICK}")
     assert done.returncode == 1

@@ -110,5 +110,4 @@ def _with_place_joined(words: list[str]) -> list[str]:
 def _run(others: list[str], *, verbose: bool = False, slurm: dict[str, str] | None = None) -> None:
     from climbrief.cli.run import run
 
-    if not run(others, verbose=verbose, slurm=slurm):
-        sys.exit(1)
+    sys.exit(run(others, verbose=verbose, slurm=slurm))

@@ -244,8 +244,9 @@ def _runs(study: Study, name: str, feed: Feed, used: list[RunEntry], surveys: li
         if more := _surveyed(study, name, feed.model_copy(update={"source": source})):
             found = Survey(found.series + more.series, found.sizes | more.sizes, more.cells | found.cells)
     surveys.append(found)
+    files = f"{len(found.sizes):,} file{'s' * (len(found.sizes) != 1)}"
     megabytes = sum(found.sizes.values()) / 1e6
-    print(f"{feed.variable}: {len(found.sizes):,} files, {megabytes:,.1f} MB to read. Members found:")
+    print(f"{feed.variable}: {files}, {megabytes:,.1f} MB to read. Members found:")
     print(_table(found), *found.problems, sep=_ITEM)
     if products := products_in(member for *_, member in found.runs):
         print(f"Downscaled products: {listed(products)}")

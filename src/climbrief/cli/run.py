@@ -4,6 +4,7 @@ import argparse
 import logging
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -18,6 +19,7 @@ import yaml
 from snakemake.logging import logger
 
 from climbrief.cli.progress import Advance, progress
+from climbrief.cli.stopping import stop_on_signals
 from climbrief.config.loading import read
 from climbrief.errors import FAULT_PREFIX, InputError
 from climbrief.layout import PIPELINE, SNAKEFILE
@@ -26,22 +28,25 @@ from climbrief.storage.files import write_text
 from climbrief.storage.folders import LOGS, RESULTS
 from climbrief.workflow.jobs import faults_since
 from climbrief.workflow.outcome import OUTCOME
+from climbrief.workflow.slurm import most_cores
 from climbrief.workflow.triage import all_of
 
 _LOG = LOGS / "run.txt"
 _SLURM = PIPELINE / "workflow/profiles/slurm"
 _OUR_MESSAGE = re.compile(rf"^{FAULT_PREFIX}.*(?:\n  - .*)*", re.MULTILINE)
+_USAGE = re.compile(r"^usage: .*\n(?: .*\n)*", re.MULTILINE)
+_AFTER_THE_REASON = re.compile(r"sbatch call:|Detailed failure reason|For further error details")
 
 
-def run(others: list[str], *, verbose: bool = False, slurm: Mapping[str, str] | None = None) -> bool:
-    """`others` are for Snakemake. `slurm`, if the jobs go there, has resources for them all. Gives success."""
+def run(others: list[str], *, verbose: bool = False, slurm: Mapping[str, str] | None = None) -> int:
+    """`others` are for Snakemake. `slurm`, if the jobs go there, has resources for them all. Gives a status."""
     arguments, started = _arguments(others, slurm), time.time()
-    OUTCOME.is_awaited = True
+    OUTCOME.is_awaited, signals = True, stop_on_signals()
     with TemporaryFile("w+", encoding="utf-8", errors="replace") as log, ExitStack() as hiding:
         reasons: list[str] = []
         if not verbose:
             terminal = hiding.enter_context(_stderr_to(log))
-            _listen(hiding.enter_context(progress(terminal)), reasons)
+            _listen(hiding.enter_context(progress(terminal)), terminal, reasons)
         status = _snakemake(arguments)
         hiding.close()
         log.seek(0)
@@ -51,15 +56,18 @@ def run(others: list[str], *, verbose: bool = False, slurm: Mapping[str, str] | 
         messages.append(status)
     elif OUTCOME.dag is None or (status and all(OUTCOME.outputs().values())):
         # A dry run, a report, or a failure outside the jobs: Snakemake's words are the answer.
-        sys.stderr.write(said)
+        sys.stderr.write(_USAGE.sub("", said))
     else:
         home = Path.cwd()
         with chdir(OUTCOME.directory):
-            print(*_lines(home), sep="\n", flush=True)
+            sys.stdout.writelines(f"{line}\n" for line in _lines(home, "not finished" if signals else "FAILED"))
+            sys.stdout.flush()
             faults = [*_OUR_MESSAGE.findall(said), *map(str.rstrip, faults_since(started))]
-            messages = [*_keep_log(said, reasons, home, failed=bool(status)), *messages, *faults]
+            messages = [*_keep_log(said, reasons, home, failed=bool(status and not signals)), *messages, *faults]
+    if signals:
+        messages.append("Stopped. To resume, run the same command.")
     sys.stderr.writelines(f"{message}\n" for message in dict.fromkeys(messages))
-    return not (status or OUTCOME.set_aside)
+    return 128 + signals[0] if signals else int(bool(status or OUTCOME.set_aside))
 
 
 def _arguments(others: list[str], slurm: Mapping[str, str] | None) -> list[str]:
@@ -69,6 +77,8 @@ def _arguments(others: list[str], slurm: Mapping[str, str] | None) -> list[str]:
     given = named.parse_known_args(others)[0]
     # Snakemake loads these before the workflow can, with no limits and with raw errors.
     for file in given.configfile:
+        if file.is_relative_to(RESULTS) and file.suffix not in (".yaml", ".yml"):
+            raise InputError(f"--configfile takes '{file}' for another config. Put the files to build before it.")
         read(file)
     # Snakemake takes the last of a repeated option, so the user's --cores wins.
     always = [f"--snakefile={SNAKEFILE}", "--keep-going"]
@@ -76,6 +86,10 @@ def _arguments(others: list[str], slurm: Mapping[str, str] | None) -> list[str]:
         return [*always, "--cores=all", *others]
     if not find_spec("snakemake_executor_plugin_slurm"):
         raise InputError("--slurm needs the 'slurm' extra. In a copy of the project, run: pip install \".[slurm]\"")
+    if not (shutil.which("sbatch") and shutil.which("sinfo")):
+        raise InputError("--slurm needs Slurm's 'sbatch' and 'sinfo' on the PATH. Run this on a login node.")
+    if cores := most_cores(slurm.get("slurm_partition")):
+        always.append(f"--max-threads={cores}")
     # The option would replace all those of the profile.
     resources = yaml.safe_load((_SLURM / "config.yaml").read_bytes())["default-resources"]
     resources |= {name: repr(value) for name, value in slurm.items()}
@@ -90,6 +104,8 @@ def _snakemake(arguments: list[str]) -> int | str | None:
         snakemake.cli.main(arguments)
     except SystemExit as end:
         return end.code
+    except KeyboardInterrupt:
+        return 1
     return 0
 
 
@@ -105,7 +121,7 @@ def _stderr_to(log: IO[str]) -> Iterator[TextIO]:
             os.dup2(original.fileno(), 2)
 
 
-def _listen(advance: Advance, reasons: list[str]) -> None:
+def _listen(advance: Advance, terminal: TextIO, reasons: list[str]) -> None:
     """To Snakemake's events. `reasons` gets what an executor says of the jobs that fail."""
 
     def heard(record: logging.LogRecord) -> bool:
@@ -114,19 +130,27 @@ def _listen(advance: Advance, reasons: list[str]) -> None:
                 advance(done, total)
             case {"stats": {"total": total}}:
                 advance(0, total)
+            case {"is_urgent": True}:
+                print("\r\x1b[K" * terminal.isatty() + record.getMessage(), file=terminal, flush=True)
             case {"rule_msg": str(reason)} | {"groupid": _, "aux": {"msg": str(reason)}} if reason:
-                reasons.append(reason.strip().splitlines()[0])
+                reasons.append(" ".join(_AFTER_THE_REASON.split(reason)[0].split()))
         return True
 
     logger.addFilter(heard)
 
 
-def _lines(home: Path) -> list[str]:
+def _lines(home: Path, unmade: str) -> list[str]:
     outputs, lines = OUTCOME.outputs(), []
+
+    def without_brief(folder: Path, word: str) -> str:
+        old = f". {os.path.relpath(folder / 'brief.pdf', home)} is from an earlier run."
+        is_old = (folder / "brief.pdf").exists() and not outputs.get(folder / "brief.pdf")
+        return f"{folder.name}: {word}{old * is_old}"
+
     for folder in OUTCOME.folders:
         own = {file: is_made for file, is_made in outputs.items() if file.is_relative_to(folder)}
         if not all(own.values()):
-            lines.append(f"{folder.name}: FAILED")
+            lines.append(without_brief(folder, unmade))
         elif folder / "brief.md" in own and (folder / "brief.md").exists():
             blocks = parse((folder / "brief.md").read_text(encoding="utf-8"))
             headline = next(block.plain() for block in blocks if block.kind == "heading")
@@ -134,8 +158,8 @@ def _lines(home: Path) -> list[str]:
             lines.append(f"{folder.name}: {headline}. {os.path.relpath(folder / 'brief.pdf', home)}")
         elif own:
             lines.append(f"{folder.name}: the files asked for are in {os.path.relpath(folder, home)}")
-    lines += [f"{name}: FAILED" for name in OUTCOME.set_aside]
-    return lines or [f"The files asked for are in {os.path.relpath(RESULTS, home)}" * all(outputs.values())]
+    lines += [without_brief(RESULTS / name, "FAILED") for name in OUTCOME.set_aside]
+    return lines or [f"The files asked for are in {os.path.relpath(RESULTS, home)}"] * all(outputs.values())
 
 
 def _keep_log(said: str, reasons: list[str], home: Path, *, failed: bool) -> list[str]:
@@ -143,5 +167,7 @@ def _keep_log(said: str, reasons: list[str], home: Path, *, failed: bool) -> lis
     with suppress(OSError):
         if said:
             write_text(_LOG, said)
+            if "died with <Signals.SIGKILL" in said:
+                reasons = ["A job was killed, most likely for want of memory. Run fewer at once, as with --cores 1."]
             return [*reasons[-1:], f"The whole log is in {os.path.relpath(_LOG, home)}."] * failed
     return [said] * (failed and bool(said))

@@ -11,6 +11,7 @@ import shutil
 import sys
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import chdir
 from functools import cache
 from pathlib import Path
 from tempfile import gettempdir
@@ -100,6 +101,9 @@ def supervise(
             if refusal:
                 sys.exit(refusal)
             preload((scripts / str(script(job.rule)) for job in due if is_forked(job.rule)), imports)
+            # Now, so that no failure or kill leaves an old headline in it.
+            if {str(file) for job in due for file in job.output} & {str(_INDEX), *listed}:
+                withdraw(_INDEX)
             for study in {job.wildcards.get("study") for job in due} & set(unwanted):
                 _clear_unreceipted(study, [file for rule in workflow.rules if script(rule) for file in rule.output])
                 for output in unwanted[study]:
@@ -153,24 +157,25 @@ def _begin(software: tuple[tuple[str, str], ...], listed: tuple[str, ...]) -> st
     except OSError as failure:
         return f"{FAULT_PREFIX}results/ cannot be written: {failure.strerror}. Mend that, and run again to resume."
     shutil.rmtree(STAGES, ignore_errors=True)
-    # At exit, so that the faults come after Snakemake's own account of the failure.
-    if not OUTCOME.is_awaited:
-        atexit.register(_tell_faults, time.time())
-    atexit.register(_list_what_stands, listed, was_there=_INDEX.exists())
+    atexit.register(_end, time.time(), listed, had_index=_INDEX.exists())
     return None
 
 
-def _tell_faults(since: float) -> None:
-    sys.stderr.writelines(f"\n{fault}" for fault in faults_since(since))
+def _end(began: float, listed: Sequence[str], *, had_index: bool) -> None:
+    """At exit, so that the faults come after Snakemake's own account of the failure. It has left `--directory`."""
+    with chdir(OUTCOME.directory):
+        if not _INDEX.exists() and (had_index or (OUTCOME.is_awaited and _INDEX in OUTCOME.outputs())):
+            _list_what_stands(listed)
+        if not OUTCOME.is_awaited:
+            sys.stderr.writelines(f"\n{fault}" for fault in faults_since(began))
 
 
-def _list_what_stands(listed: Sequence[str], *, was_there: bool) -> None:
-    """After a failed or a partial run, the index has the briefs that are whole."""
-    if _INDEX.exists() or not (was_there or (OUTCOME.is_awaited and _INDEX in OUTCOME.outputs())):
-        return
+def _list_what_stands(listed: Sequence[str]) -> None:
+    """After a failed or a partial run, the index has the briefs that are whole, and not known to be out of date."""
     from climbrief.report.index import write_index
 
-    broken = {Path(file).parent for file in listed if not Path(file).exists()}
+    is_made = OUTCOME.outputs()
+    broken = {file.parent for file in map(Path, listed) if not (file.exists() and is_made.get(file, True))}
     if whole := [file for file in listed if Path(file).parent not in broken]:
         with staged([_INDEX]) as stage:
             write_index(whole, stage / _INDEX)

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from climbrief.config.base import keys_of
 from climbrief.config.defaults import by_usual_key
-from climbrief.config.loading import refusal
+from climbrief.config.file import Config
+from climbrief.config.loading import refusal, validate
 from climbrief.errors import InputError
 from climbrief.storage.folders import RESULTS
 from climbrief.workflow.plan import Plan, files_of, make_plan
@@ -29,8 +30,10 @@ def sound_part(given: Mapping[str, Any], prepare: Callable[[Plan], T]) -> tuple[
     aside: Faults = {}
     while True:
         try:
+            if aside:  # First, since such a file may be missing as well. Then again, with patterns expanded.
+                _check_needs_none_of(aside, validate(given))
             plan = make_plan(given)
-            _check_needs_none_of(aside, plan)
+            _check_needs_none_of(aside, plan.config)
             return plan, prepare(plan), aside
         except InputError as error:
             first, *rest = str(error).split("\n  - ")
@@ -61,12 +64,12 @@ def _section(given: Mapping[str, Any], key: str) -> dict[Any, Any]:
     return found if isinstance(found := by_usual_key(dict(given)).get(key), dict) else {}
 
 
-def _check_needs_none_of(aside: Faults, plan: Plan) -> None:
+def _check_needs_none_of(aside: Faults, config: Config) -> None:
     """The results that such a study has left are of an earlier config."""
     faults = [
         f"studies.{name}: it reads '{file}', and the study '{other}' has a fault. Mend that."
         for other in aside
-        for name, study in plan.config.studies.items()
+        for name, study in config.studies.items()
         for file in files_of(study)
         if Path(file).resolve().is_relative_to((RESULTS / other).resolve())
     ]
