@@ -2,6 +2,12 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
+
+import pytest
+from snakemake.cli import get_argument_parser
+
+from climbrief.workflow.supervision import _lift_default_rate_limit
 
 IMPORTS = "import sys, climbrief.sources.archive.ingest, climbrief.workflow.jobs; print(*sys.modules)"
 
@@ -41,3 +47,13 @@ print(*(page.name for page in pages), figure_template(us).environment.filters["n
 """
     found = subprocess.check_output([sys.executable, "-c", job], text=True).split()
     assert found == ["abridged.md.j2", "nodes.html.j2", "1.8"]
+
+
+@pytest.mark.parametrize(
+    ("options", "is_local", "stays"),
+    [([], True, False), ([], False, True), (["--max-jobs-per-timespan=2/1s"], True, True)],
+)
+def test_only_a_cluster_or_the_user_limits_the_rate_of_jobs(options, is_local, stays):
+    settings = get_argument_parser().parse_args(options)
+    _lift_default_rate_limit(SimpleNamespace(scheduling_settings=settings, local_exec=is_local))
+    assert bool(settings.max_jobs_per_timespan) == stays

@@ -35,6 +35,7 @@ from climbrief.workflow.provenance import PACKAGES, READING_PACKAGES, versions
 from climbrief.workflow.slurm import keep_from_hanging
 
 _INDEX = RESULTS / "index.html"
+_DEFAULT_RATE = (100, 1)
 
 
 def supervise(
@@ -93,6 +94,7 @@ def supervise(
         refusal = begin() if is_real else None
         if is_real:
             OUTCOME.dag = dag
+            _lift_default_rate_limit(workflow)
         await update_needrun(dag, *arguments, **options)
         if stale := [job for job in jobs if not dag.needrun(job) and is_due(job)]:
             dag.forcefiles.update(file for job in stale for file in job.output)
@@ -168,6 +170,16 @@ def _end(began: float, listed: Sequence[str], *, had_index: bool) -> None:
             _list_what_stands(listed)
         if not OUTCOME.is_awaited:
             sys.stderr.writelines(f"\n{fault}" for fault in faults_since(began))
+
+
+def _lift_default_rate_limit(workflow: Any) -> None:
+    """It is there for a cluster's sake, and no option turns it off.
+
+    Under it, each job that ends leaves a timer, which has all waiting jobs weighed again every second from then on.
+    """
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == _DEFAULT_RATE:
+        workflow.scheduling_settings.max_jobs_per_timespan = None
 
 
 def _list_what_stands(listed: Sequence[str]) -> None:
