@@ -2,4 +2,4 @@ from climbrief.sources.downloads import fetch
 from climbrief.workflow.jobs import explained
 
 with explained(snakemake):
-    fetch(snakemake.params.url, snakemake.wildcards.sha256, snakemake.output[0])
+    fetch(snakemake.params.url, snakemake.wildcards.file.partition("/")[0], snakemake.output[0])

@@ -211,6 +211,12 @@ def test_a_wrong_argument_is_all_that_is_said(tmp_path, last, words):
     assert done.returncode == 1 and words in line
 
 
+def test_a_placeholder_for_a_checksum_is_left_for_the_download_to_refuse(tmp_path):
+    source = {"series": {"url": "http://127.0.0.1/runs.csv", "sha256": "0" * 64}, "units": "degC"}
+    done = climbrief(tmp_path, "run", "--dry-run", "--configfile", "my.yaml", source=source)
+    assert done.returncode == 0 and "rule download" in done.stdout
+
+
 def test_a_terminal_gets_a_bar_and_verbose_gets_the_log(tmp_path):
     target = ["run", "results/mine/ensemble.nc", "--configfile", "my.yaml"]
     assert "rule assemble" in climbrief(tmp_path, *target, "--verbose").stdout

@@ -5,14 +5,14 @@ from climbrief.storage.folders import DOWNLOADS
 
 rule download:
     output:
-        f"{DOWNLOADS}/{{sha256}}/{{name}}",
+        f"{DOWNLOADS}/{{file}}",
     log:
-        f"{LOGS}/downloads/{{sha256}}/{{name}}.log",
+        f"{LOGS}/downloads/{{file}}.log",
     wildcard_constraints:
-        sha256="[0-9a-f]{64}",
-        name="[^/]+",
+        # With the checksum alone, Snakemake would take a placeholder of zeros for endless recursion, and stop all.
+        file="[0-9a-f]{64}/[^/]+",
     localrule: True  # Compute nodes often have no internet.
     params:
-        url=lambda wildcards: PLAN.urls[wildcards.sha256],
+        url=lambda wildcards: PLAN.urls[Path(wildcards.file).parent.name],
     script:
         "../../scripts/download.py"
