@@ -95,5 +95,7 @@ def serving(root):
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.catalogue = f"{server.url}/catalogue.json"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -9,9 +9,9 @@ import pytest
 from archive.cmip import only, write
 from cloud.stores import HEADING, publish
 
+from climbrief.cli.fetching import refresh
 from climbrief.errors import InputError
 from climbrief.sources import retries
-from climbrief.sources.archive.catalogues import refresh
 from climbrief.sources.archive.listing import list_archive
 from climbrief.sources.stores.addresses import over_https
 
@@ -40,7 +40,7 @@ def test_half_a_million_rows(server, tmp_path):
     assert not [path for path in server.asked if "absent" in path]
 
 
-def test_it_is_fetched_once_until_it_is_refreshed(server, tmp_path):
+def test_it_is_fetched_once_until_it_is_refreshed(server, tmp_path, capsys):
     publish([write(tmp_path / "old", lambda *_: 280)], server.root)
     assert only(server.catalogue).inputs[0][:2] == ("tas_Amon_M_ssp245_r1i1p1f1_gn.zarr", "v20200101")
     publish([write(tmp_path / "new", lambda *_: 281)], server.root, version="20210101")
@@ -51,7 +51,10 @@ def test_it_is_fetched_once_until_it_is_refreshed(server, tmp_path):
         refresh()
     server.fault = lambda *_: None
     np.testing.assert_allclose(only(server.catalogue).values, 280)
-    assert refresh() == {server.catalogue: False, f"{server.url}/table.csv": True}
+    server.fault = lambda path, _: (404,) if path.endswith(".json") else None
+    with pytest.raises(InputError, match=r"catalogue\.json could not be downloaded.*The old copy stays"):
+        refresh()
+    assert capsys.readouterr().out == f"{server.url}/table.csv has changed.\n"
     np.testing.assert_allclose(only(server.catalogue).values, 281)
 
 

@@ -3,21 +3,26 @@
 import re
 import shutil
 import zlib
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import yaml
+import zarr
 from archive.cmip import BOX, fixed, irregular, mean_of, only, read, warming, write
 from cloud.stores import publish, to_store
 from daily.weather import weather, write_run
+from zarr.codecs import BytesCodec, TransposeCodec
 
 from climbrief.config.feed import Feed
 from climbrief.config.study import Study
 from climbrief.errors import InputError
-from climbrief.sources.archive.ingest import read_archive
+from climbrief.sources.archive.ingest import PASSED_OVER, read_archive
 from climbrief.sources.archive.passes import request_of
+from climbrief.sources.archive.request import Request
 from climbrief.sources.archive.survey import survey
+from climbrief.sources.stores import fields
 
 TILES = {"time": 20, "lat": 5, "lon": 7}
 CHUNK = re.compile(r"/tas/(c/)?\d[\d./]*$")
@@ -37,11 +42,28 @@ def same(ours, theirs):
         np.testing.assert_allclose(one.values, other.values, rtol=1e-12)
 
 
+def as_pangeo(data):
+    """Whole hours since the first step, bounds as coordinates, and the axes of length one that intake-esm adds."""
+    hours = (24 * (data.time.values - data.time.values[0])).astype("i8")
+    time = "time", hours, {"units": "hours since 2015-01-16 12:00:00.000000", "calendar": "noleap"}
+    data = data.assign_coords(time=time, height=2.0).set_coords(["lat_bnds", "lon_bnds"])
+    return data.assign(tas=data.tas.expand_dims(member_id=["r1i1p1f1"], dcpp_init_year=[np.nan]))
+
+
+def asked_for(server, variable):
+    """How many times each chunk of a field was."""
+    return Counter(path.rpartition("/")[2] for path in server.asked if f"01/{variable}/" in path)
+
+
 @pytest.mark.parametrize(
     "layout",
     [
         {},
         {"chunks": TILES},
+        {"edit": as_pangeo, "_FillValue": 1e20},
+        {"edit": lambda data: data.isel(time=np.r_[24:48, :24], lat=slice(None, None, -1)), "_FillValue": None},
+        {"zarr_format": 3, "filters": [TransposeCodec(order=(2, 1, 0))], "serializer": BytesCodec(endian="big")},
+        {"chunks": {"time": 10, "lat": 5, "lon": 7}, "zarr_format": 3, "shards": (20, 10, 14)},
         {"chunks": {"time": 100, "lat": 50}, "compressors": None},
         {"chunks": TILES, "edit": lambda data: data.transpose("lon", "time", "lat", ...)},
         {"chunks": {"time": 12, "lat": 6, "lon": 12}, "zarr_format": 3, "shards": (24, 12, 24)},
@@ -129,6 +151,49 @@ def test_only_the_needed_chunks_come_and_together(server, tmp_path):
     assert np.diff(sorted(asked.values())).min() < server.latency
 
 
+@pytest.mark.parametrize(
+    ("variable", "table", "field"),
+    [
+        ("pr", "Amon", lambda month, lat, lon: 3e-5 * ((lat < 0) | (month % 2 == 0))),
+        ("tos", "Omon", lambda month, lat, lon: np.where(lon > 250, np.nan, 10 + month % 12)),
+    ],
+)
+def test_large_chunks_come_once_despite_dry_steps_and_land(server, tmp_path, monkeypatch, variable, table, field):
+    monkeypatch.setattr(fields, "_KEPT", 1)
+    publish([write(tmp_path / "nc", field, variable=variable, table=table)], server.root, chunks={"time": 6})
+    same(read(server.catalogue, variable, BOX), read(tmp_path / "nc", variable, BOX))
+    assert asked_for(server, variable) == {f"{at}.0.0": 1 for at in range(8)}
+
+
+def test_a_step_of_no_rain_anywhere_is_found(server, tmp_path):
+    file = write(tmp_path / "nc", lambda month, lat, lon: 3e-5 * (lat < 0) * (month != 2016 * 12), variable="pr")
+    publish([file], server.root, chunks=TILES)
+    same(ours := read(server.catalogue, "pr", BOX), read(tmp_path / "nc", "pr", BOX))
+    assert 2016 * 12 not in ours[0].steps
+
+
+def test_steps_out_of_order_do_not_cost_a_chunk_each(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(fields, "_KEPT", 1)
+    unsorted = lambda data: data.isel(time=np.r_[24:48, :24])  # noqa: E731
+    publish([write(tmp_path / "nc")], server.root, chunks={"time": 6}, edit=unsorted)
+    same(*(read(archive, region=BOX, map={"grid": 10}) for archive in (server.catalogue, tmp_path / "nc")))
+    assert asked_for(server, "tas").total() <= 1 + 8 + 8, "the first map, the steps in order, and the pass"
+
+
+def test_only_the_chosen_members_and_their_parents_are_opened(server, tmp_path):
+    folder, past = tmp_path / "nc", {"experiment": "historical", "years": (2011, 2014)}
+    files = [write(folder, member=f"r{at}i1p1f1", **past) for at in (2, 3)]
+    files += [write(folder, attributes={"parent_variant_label": "r2i1p1f1"}), write(folder, member="r3i1p1f1")]
+    publish(files, server.root)
+    ours, theirs = (read(archive, members=["r1i1p1f1"]) for archive in (server.catalogue, folder))
+    assert [run.excluded for run in ours] == [run.excluded for run in theirs] == [None, PASSED_OVER] * 2
+    same(ours[::2], theirs[::2])
+    assert not [path for path in server.asked if "r3i1" in path]
+    server.asked.clear()
+    assert len(read_archive(server.catalogue, Request("tas", None))) == 4
+    assert server.asked == []
+
+
 @pytest.mark.parametrize("variable", ["tas", "pr"])
 def test_the_transfer_is_foretold(server, tmp_path, variable):
     random, level = np.random.default_rng(0), {"tas": 280, "pr": 3e-5}[variable]
@@ -146,8 +211,9 @@ def test_the_transfer_is_foretold(server, tmp_path, variable):
     )
 
 
-def test_a_flaky_server_changes_nothing(server, tmp_path):
-    publish([write(tmp_path / "nc")], server.root, chunks=TILES)
+@pytest.mark.parametrize("layout", [{}, {"zarr_format": 3, "shards": (40, 10, 14)}])
+def test_a_flaky_server_changes_nothing(server, tmp_path, layout):
+    publish([write(tmp_path / "nc")], server.root, chunks=TILES, **layout)
     faults = [(503,), (429,), "drop", "cut", (500,)]
     server.fault = lambda path, attempt: faults[(zlib.crc32(path.encode()) + attempt) % 5] if attempt < 3 else None
     same(read(server.catalogue), read(tmp_path / "nc"))
@@ -210,6 +276,21 @@ def test_a_local_store_that_is_part_copied_is_an_error(tmp_path, zarr_format, ke
         read(tmp_path / "z")
     chunk.unlink()
     with pytest.raises(InputError, match="is not there"):
+        read(tmp_path / "z")
+
+
+def test_a_shard_that_is_part_written_is_an_error(tmp_path):
+    """Zarr would give zeros for the rest, which unpack to 285 K. One true value is that which marks a gap."""
+    file = write(tmp_path / "nc", lambda month, lat, lon: np.where(lat > 80, 285 - 32.765, warming(month, lat, lon)))
+    packing = {"dtype": "i2", "scale_factor": 0.001, "add_offset": 285.0, "_FillValue": -32767}
+    store = to_store(file, tmp_path / "z/a.zarr", zarr_format=3, chunks={"time": 12}, shards=(48, 12, 24), **packing)
+    np.testing.assert_allclose(only(tmp_path / "z").values, only(tmp_path / "nc").values, atol=1e-3)
+    array = zarr.open_array(store / "tas")
+    first_half = array[:24]
+    assert first_half.min() == -32765
+    (store / "tas/c/0/0/0").unlink()
+    array[:24] = first_half
+    with pytest.raises(InputError, match="a chunk in a shard of tas is not there"):
         read(tmp_path / "z")
 
 

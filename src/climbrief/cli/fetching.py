@@ -23,7 +23,14 @@ def print_fetching(name: str, study: Study, surveys: Sequence[Survey]) -> None:
 
 
 def refresh() -> None:
-    if not (changed := catalogues.refresh()):
+    """One that is gone from its server does not hold up the others."""
+    if not (urls := catalogues.kept()):
         raise InputError("no catalogue has been fetched in this folder. 'climbrief check' fetches those of a config.")
-    for url, is_changed in changed.items():
-        print(f"{url} {'has changed' if is_changed else 'is as it was'}.")
+    faults = []
+    for url in urls:
+        try:
+            print(f"{url} {'has changed' if catalogues.refresh(url) else 'is as it was'}.")
+        except InputError as fault:
+            faults.append(str(fault))
+    if faults:
+        raise InputError("\n".join(faults))

@@ -46,29 +46,31 @@ def kept_copy(url: str) -> Path:
     """Fetched only if there is none yet."""
     folder = CATALOGUES / hashlib.sha256(url.encode()).hexdigest()[:16]
     if not (folder / "copy").exists():
-        _fetch(url, folder)
+        _fetch(url, folder, "Check that 'archive' is the address of a catalogue, and try again.")
     return folder / "copy"
 
 
-def refresh() -> dict[str, bool]:
-    """Fetch each kept catalogue again, and say by URL whether it has changed. If that fails, the old one stays."""
-    changed = {}
-    for copy in sorted(CATALOGUES.glob("*/copy")):
-        url, before = copy.with_name("url").read_text(encoding="utf-8"), sha256(copy)
-        _fetch(url, copy.parent)
-        changed[url] = sha256(copy) != before
-    return changed
+def kept() -> list[str]:
+    """The URLs of the catalogues that have been fetched."""
+    return sorted(copy.with_name("url").read_text(encoding="utf-8") for copy in CATALOGUES.glob("*/copy"))
 
 
-def _fetch(url: str, folder: Path) -> None:
+def refresh(url: str) -> bool:
+    """Fetch one again, and say whether it has changed. If that fails, the old one stays."""
+    before = sha256(copy := kept_copy(url))
+    _fetch(url, copy.parent, f"The old copy stays. Try again or, if no study uses it, delete {copy.parent}.")
+    return sha256(copy) != before
+
+
+def _fetch(url: str, folder: Path, remedy: str) -> None:
     from climbrief.sources.downloads import download  # A job that reads a model needs no requests.
 
     write_text(folder / "url", url)
     with atomic(folder / "copy") as partial:
-        download(url, partial, "Check that 'archive' is the address of a catalogue, and try again.")
+        download(url, partial, remedy)
         with partial.open("rb") as stream:
             if stream.read(100).lstrip().startswith(b"<"):
-                raise InputError(f"{url} is a web page. Give the address of the catalogue's own JSON or CSV file.")
+                raise InputError(f"{url} is a web page, and not a catalogue's own JSON or CSV file. {remedy}")
 
 
 @dataclass

@@ -35,15 +35,17 @@ class Copy:
     excluded: str | None = None
 
 
-def headers_by_run(entries: list[Entry], policy: Policy) -> dict[RunKey, list[Header]]:
-    shunned = {entry for entry in entries if is_shunned(entry, policy)}
-    if urls := [entry.path for entry in entries if is_url(entry.path) and entry not in shunned]:
+def headers_by_run(entries: list[Entry], policy: Policy, unasked: Iterable[Entry] = ()) -> dict[RunKey, list[Header]]:
+    """Those that are `unasked` are not opened."""
+    shut = dict.fromkeys(unasked, "it is not asked for.")
+    shut |= {entry: "it is denied." for entry in entries if is_shunned(entry, policy)}
+    if remote := [entry for entry in entries if is_url(entry.path)]:
         from climbrief.sources.stores.datasets import open_ahead
 
-        open_ahead(dict.fromkeys(urls))
+        open_ahead([entry.path for entry in remote if entry not in shut])
     runs: dict[RunKey, list[Header]] = defaultdict(list)
     for entry in entries:
-        header = read_header(entry, "it is denied." if entry in shunned else None)
+        header = read_header(entry, shut.get(entry))
         runs[header.name.variable, header.name.experiment, header.name.member].append(header)
         if (named := experiment_of(entry.name.experiment)) != header.name.experiment:
             # The experiment that the name promised must not lose a run without a word.

@@ -312,5 +312,5 @@ class Reduction:
         blank = np.zeros(self.field.steps, bool)
         if self.has_global_mean:
             for step in np.flatnonzero(~means.values.reshape(self.field.steps, -1).any(axis=1)):
-                blank[step] = not self.field.step(int(step)).any()
+                blank[step] = self.field.is_blank(int(step))
         return blank

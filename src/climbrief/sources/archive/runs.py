@@ -24,6 +24,7 @@ from climbrief.sources.archive.request import Policy, Request
 from climbrief.sources.archive.yearly import Yearly
 from climbrief.sources.rules.lineage import parent_of
 from climbrief.sources.series import Series
+from climbrief.sources.stores.addresses import is_url
 
 
 @dataclass(eq=False)
@@ -89,11 +90,28 @@ def find_runs(entries: list[Entry], requests: Sequence[Request], policy: Policy)
     }
     days = any(request.index for request in requests)
     worthwhile = worth_opening([entry for entry in entries if entry.name[:4] in concerned], days=days)
-    by_run = headers_by_run(worthwhile, policy)
+    grids = grids_by_member(entries)
+    # A store on a server is opened only once it is wanted, and may then name another member as its parent.
+    unasked = [entry for entry in worthwhile if is_url(entry.path)]
+    while True:
+        runs = _runs_of(headers_by_run(worthwhile, policy, unasked), grids, policy)
+        asking = requests if unasked else []
+        wanted = {_key(run.name) for each in asking for run, is_read in runs_for(each, runs).items() if is_read}
+        if unasked == (rest := [entry for entry in unasked if _key(entry.name) not in wanted]):
+            return runs
+        unasked = rest
+
+
+def _key(name: Name) -> RunKey:
+    return name.variable, experiment_of(name.experiment), name.member
+
+
+def _runs_of(
+    by_run: dict[RunKey, list[Header]], grids: dict[tuple[str, str], Counter[str]], policy: Policy
+) -> list[Run]:
     # Files spell a model's name in several ways, and the attributes of a readable one are the authority.
     headers = [header for files in by_run.values() for header in files]
     model = min(((header.fault is not None, header.name.model) for header in headers), default=(0, ""))[1]
-    grids = grids_by_member(entries)
     return [
         replace(run, name=run.name._replace(product=product))
         for product, own in _by_product(by_run, policy).items()

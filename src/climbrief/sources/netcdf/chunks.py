@@ -60,6 +60,9 @@ class Field(ABC):
     @abstractmethod
     def step(self, index: int) -> NDArray[Any]: ...
 
+    def is_blank(self, index: int) -> bool:
+        return not self.step(index).any()
+
     @abstractmethod
     def blocks(self, cells: Cells = None, *, least_steps: int = 1) -> Iterator[NDArray[Any]]:
         """The stored values, by step and cell, in bounded pieces that follow the chunks."""

@@ -52,7 +52,10 @@ def _has_extra() -> bool:
 
 def check_installed(path: str) -> None:
     if is_store(path) and not _has_extra():
-        raise InputError(f"{path} is a Zarr store, which needs an extra: pip install 'climbrief[cloud]'.")
+        raise InputError(
+            f"{path} is a Zarr store, which needs the 'cloud' extra. "
+            'In a copy of the project, run: pip install ".[cloud]"'
+        )
 
 
 @contextmanager

@@ -1,8 +1,9 @@
 """A Zarr store, of format 2 or 3 and laid out as xarray writes it, as a `Dataset`."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Collection
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,17 @@ from climbrief.errors import InputError
 from climbrief.sources.netcdf.time_axis import time_among
 from climbrief.sources.netcdf.variables import Dataset, Variable
 from climbrief.sources.stores.addresses import StoreError, is_url
-from climbrief.sources.stores.transfer import begin, store_at
+from climbrief.sources.stores.transfer import WholeStore, absent, begin
 
 _ahead: dict[str, Future["ZarrDataset"]] = {}
 
 
 def _value(given: Any) -> Any:
     return np.array(given) if isinstance(given, list) else given
+
+
+async def _read(array: AsyncArray[Any], selection: Any) -> NDArray[Any]:
+    return np.asarray(await array.getitem(selection))
 
 
 class ZarrVariable(Variable):
@@ -46,11 +51,22 @@ class ZarrVariable(Variable):
 
     async def part(self, selection: Any) -> NDArray[Any]:
         try:
-            return np.asarray(await self.array.getitem(selection))
+            if self.array.shards and self.dtype.kind in "fiu":
+                return await self._in_shards(selection)
+            return await _read(self.array, selection)
         except StoreError:
             raise
         except Exception as fault:  # Each codec has errors of its own.
             raise StoreError(self.path, f"a chunk of {self.name} is damaged ({fault}). Copy the store again.") from None
+
+    async def _in_shards(self, selection: Any) -> NDArray[Any]:
+        """A shard may lack a chunk, and zarr does not say so. Only there do values follow a change of fill value."""
+        mark = self.dtype.type((np.finfo if self.dtype.kind == "f" else np.iinfo)(self.dtype).min + 3)
+        marked = AsyncArray(replace(self.array.metadata, fill_value=mark), self.array.store_path)
+        values = await _read(marked, selection)
+        if (suspect := values == mark).any() and ((await _read(self.array, selection))[suspect] != mark).any():
+            raise StoreError(self.path, absent(f"a chunk in a shard of {self.name}"))
+        return values
 
     def fetch(self) -> Future[NDArray[Any]]:
         self._values = self._values or begin(self.part(...))
@@ -78,16 +94,15 @@ def open_store(path: str) -> ZarrDataset:
     return (_ahead.get(path) or begin(_open(path))).result()
 
 
-def open_ahead(urls: Iterable[str]) -> None:
+def open_ahead(urls: Collection[str]) -> None:
     """Start on all of a model's stores at once, and keep them open in place of the last model's."""
-    for earlier in _ahead.values():
-        earlier.cancel()
-    _ahead.clear()
-    _ahead.update({url: begin(_open(url)) for url in urls})
+    for url in _ahead.keys() - urls:
+        _ahead.pop(url).cancel()
+    _ahead.update({url: begin(_open(url)) for url in urls if url not in _ahead})
 
 
 async def _open(path: str) -> ZarrDataset:
-    store, is_remote = store_at(path), is_url(path)
+    store, is_remote = WholeStore(path), is_url(path)
     try:
         # A server cannot be listed. A folder can, and its consolidated metadata may be stale.
         group = await AsyncGroup.open(store, zarr_format=None, use_consolidated=is_remote)

@@ -20,6 +20,8 @@ from climbrief.sources.stores.transfer import AT_ONCE, begin
 LARGEST_SLAB = 2 * 2**30
 """The bytes of one chunk, or of the wanted cells over the steps of one."""
 _AHEAD = _KEPT = 128 * 2**20
+_SAMPLES = 3
+"""The steps that a reduction looks at before its pass. Their chunks are kept for it, though they be large."""
 _MEASURED = 8
 
 Chunk = tuple[int, tuple[int, ...]]
@@ -49,6 +51,8 @@ class ZarrField(Field):
         self.sampled: set[int] = set()
         """The first steps of the chunks from which a whole map has been taken."""
         self._kept: dict[Chunk, Future[NDArray[Any]]] = {}
+        self._filled = np.zeros(self.steps, bool)
+        """The steps at which a value other than zero has been seen."""
         self._passes = 0
 
     def _within_limit(self, values: int) -> int:
@@ -63,9 +67,13 @@ class ZarrField(Field):
         first, tiles = index - index % self.depth, tiles_of(self.shape, self.tile_shape, None)
         self.sampled.add(first)
         values = np.empty(self.size, self.dtype)
-        for tile, (chunk, inside) in zip(tiles, self._fetched([first], tiles, keep=True), strict=True):
-            values[tile.outside] = chunk[index - first] if inside is None else chunk[index - first, inside]
+        for tile, chunk in zip(tiles, self._fetched([first], tiles, keep=True), strict=True):
+            values[tile.outside] = chunk[index - first] if tile.inside is None else chunk[index - first, tile.inside]
         return values
+
+    def is_blank(self, index: int) -> bool:
+        """Mostly known already. Otherwise each dry day of a region would cost its chunks again."""
+        return not self._filled[index] and super().is_blank(index)
 
     def blocks(self, cells: Cells = None, *, least_steps: int = 1) -> Iterator[NDArray[Any]]:
         tiles, firsts = tiles_of(self.shape, self.tile_shape, cells), range(0, self.steps, self.depth)
@@ -76,66 +84,53 @@ class ZarrField(Field):
         chunks = self._fetched(firsts, tiles, keep=self._passes > 1)
         for first in firsts:
             if cells is None and len(tiles) == 1:
-                slab, _ = next(chunks)
+                slab = next(chunks)
             else:
                 slab = np.empty((min(self.depth, self.steps - first), width), self.dtype)
-                for tile, (chunk, inside) in zip(tiles, chunks, strict=False):
-                    slab[:, tile.outside] = chunk.take(np.asarray(inside), axis=1)
+                for tile, chunk in zip(tiles, chunks, strict=False):
+                    slab[:, tile.outside] = chunk.take(np.asarray(tile.inside), axis=1)
             for start in range(0, len(slab), length):
                 yield slab[start : start + length]
 
-    def _fetched(self, firsts: Iterable[int], tiles: list[Tile], *, keep: bool) -> Iterator[tuple[NDArray[Any], Cells]]:
-        """For each first step and each tile: values by step and cell, and where the wanted cells are among them."""
+    def _fetched(self, firsts: Iterable[int], tiles: list[Tile], *, keep: bool) -> Iterator[NDArray[Any]]:
+        """For each first step and each tile, its values by step and cell."""
         keep_freed_memory()
-        waiting: deque[tuple[Future[NDArray[Any]], Cells]] = deque()
-
-        def oldest() -> tuple[NDArray[Any], Cells]:
-            values, inside = waiting.popleft()
-            return values.result(), inside
-
+        waiting: deque[Future[NDArray[Any]]] = deque()
+        room = max(_KEPT // self.chunk_bytes, min(_SAMPLES, LARGEST_SLAB // self.chunk_bytes))
         try:
-            for first, (tile, (corner, shape, inside)) in product(firsts, [(each, self._box(each)) for each in tiles]):
-                chunk = first, tile.corner
-                if keep and chunk not in self._kept and len(self._kept) * self.chunk_bytes < _KEPT:
-                    self._kept[chunk] = begin(self._values(chunk, self.tile_shape))
-                if chunk in self._kept:
-                    waiting.append((self._kept[chunk], tile.inside))
-                else:
-                    waiting.append((begin(self._values((first, corner), shape)), inside))
+            for chunk in product(firsts, [tile.corner for tile in tiles]):
+                waiting.append(self._kept.get(chunk) or begin(self._values(chunk)))
+                if keep:
+                    self._kept[chunk] = waiting[-1]
+                    if len(self._kept) > room:
+                        del self._kept[next(iter(self._kept))]
                 if len(waiting) > min(2 * AT_ONCE, max(_AHEAD // self.chunk_bytes, 1)):
-                    yield oldest()
+                    yield waiting.popleft().result()
             while waiting:
-                yield oldest()
+                yield waiting.popleft().result()
         finally:
-            for unwanted in {values for values, _ in waiting} - set(self._kept.values()):
+            for unwanted in set(waiting) - set(self._kept.values()):
                 unwanted.cancel()
 
-    def _box(self, tile: Tile) -> tuple[tuple[int, ...], tuple[int, ...], Cells]:
-        """The corner and shape of the least box around a tile's wanted cells, and their places in it: less to copy."""
-        if tile.inside is None or not self.shape:
-            return tile.corner, self.tile_shape, tile.inside
-        within = np.array(np.unravel_index(tile.inside, self.tile_shape))
-        start, shape = within.min(axis=1), tuple((np.ptp(within, axis=1) + 1).tolist())
-        inside = np.ravel_multi_index(tuple(within - start[:, None]), shape)
-        return tuple((start + tile.corner).tolist()), shape, inside
-
-    def _selection(self, chunk: Chunk, shape: tuple[int, ...]) -> list[slice]:
+    def _selection(self, chunk: Chunk) -> list[slice]:
         first, corner = chunk
-        spans = [slice(start, start + size) for start, size in zip(corner, shape, strict=True)]
+        spans = [slice(start, start + size) for start, size in zip(corner, self.tile_shape, strict=True)]
         spans.insert(self.time_axis, slice(first, first + self.depth))
         for layer in self.layers:
             spans.insert(layer.axis, slice(layer.positions[0], layer.positions[0] + 1))
         return spans
 
-    async def _values(self, chunk: Chunk, shape: tuple[int, ...]) -> NDArray[Any]:
-        """By step and by cell of a box, which is padded where it overhangs the grid."""
-        values = await self.variable.part(tuple(self._selection(chunk, shape)))
+    async def _values(self, chunk: Chunk) -> NDArray[Any]:
+        """By step and by cell of a tile, which is padded where it overhangs the grid."""
+        values = await self.variable.part(tuple(self._selection(chunk)))
         for layer in reversed(self.layers):
             values = values.squeeze(layer.axis)
         values = np.moveaxis(values, self.time_axis, 0)
-        if any(lacking := np.subtract(shape, values.shape[1:]).tolist()):
+        if any(lacking := np.subtract(self.tile_shape, values.shape[1:]).tolist()):
             values = np.pad(values, [(0, each) for each in (0, *lacking)])
-        return np.ascontiguousarray(values, self.dtype).reshape(len(values), -1)
+        values = np.ascontiguousarray(values, self.dtype).reshape(len(values), -1)
+        self._filled[chunk[0] : chunk[0] + len(values)] |= values[:, :: values.shape[1] // 500 + 1].any(axis=1)
+        return values
 
     def bytes_to_fetch(self, cells: Cells, *, first_map: bool) -> float:
         """About how many a reading of the cells takes, from the stored size of a few chunks."""
@@ -150,7 +145,7 @@ class ZarrField(Field):
 
     def _position(self, chunk: Chunk, sizes: tuple[int, ...]) -> list[tuple[int, int]]:
         """Along each axis, the number of the piece that holds the chunk, if pieces have these sizes; and its size."""
-        spans = self._selection(chunk, self.tile_shape)
+        spans = self._selection(chunk)
         return [(span.start // size, size) for span, size in zip(spans, sizes, strict=True)]
 
     def _held(self, position: list[tuple[int, int]]) -> int:

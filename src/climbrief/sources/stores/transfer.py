@@ -6,14 +6,17 @@ from collections.abc import Coroutine
 from concurrent.futures import Future
 from functools import cache
 from itertools import count
+from pathlib import Path
 from typing import Any, TypeVar
 
 import aiohttp
 from fsspec.asyn import get_loop
+from fsspec.implementations.asyn_wrapper import AsyncFileSystemWrapper
 from fsspec.implementations.http import HTTPFileSystem
-from zarr.abc.store import ByteRequest, RangeByteRequest, Store, SuffixByteRequest
+from fsspec.implementations.local import LocalFileSystem
+from zarr.abc.store import ByteRequest, RangeByteRequest, SuffixByteRequest
 from zarr.core.buffer import Buffer, BufferPrototype
-from zarr.storage import FsspecStore, LocalStore, WrapperStore
+from zarr.storage import FsspecStore
 
 from climbrief.sources import retries
 from climbrief.sources.stores.addresses import StoreError, is_url
@@ -29,6 +32,13 @@ T = TypeVar("T")
 
 def begin(work: Coroutine[Any, Any, T]) -> Future[T]:
     return asyncio.run_coroutine_threadsafe(work, get_loop())
+
+
+def absent(chunk: str) -> str:
+    return (
+        f"{chunk} is not there. It is lost, or was left out as empty, and nothing says which. Copy the store again, or "
+        "write it with write_empty_chunks=True."
+    )
 
 
 @cache
@@ -47,24 +57,26 @@ def _web() -> HTTPFileSystem:
     return web
 
 
-def store_at(path: str) -> "WholeStore":
-    inner = FsspecStore(_web(), True, path.rstrip("/")) if is_url(path) else LocalStore(path, read_only=True)
-    return WholeStore(inner, path)
+class WholeStore(FsspecStore):
+    """Zarr takes an absent chunk for one of fill values. A lost chunk looks just the same, so here it is an error.
 
+    It is no `WrapperStore`, which in newer releases hands the reading of shards straight to the store that it wraps.
+    """
 
-class WholeStore(WrapperStore[Store]):
-    """Zarr takes an absent chunk for one of fill values. A lost chunk looks just the same, so here it is an error."""
-
-    def __init__(self, store: Store, path: str) -> None:
-        super().__init__(store)
-        self.path = path
+    def __init__(self, address: str) -> None:
+        if is_url(address):
+            super().__init__(_web(), True, address.rstrip("/"))
+        else:
+            disk = AsyncFileSystemWrapper(LocalFileSystem(), asynchronous=True)
+            super().__init__(disk, True, str(Path(address).resolve()))
+        self.address = address
         self.blosc_arrays: set[str] = set()
 
     async def get(self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None) -> Buffer | None:
         for attempt in count(1):
             try:
                 async with _TURNS:
-                    found = await self._store.get(key, prototype, byte_range)
+                    found = await super().get(key, prototype, byte_range)
                 if found is None or self._is_whole(key, found, byte_range):
                     break
                 pause, cause = retries.pause_after(attempt), "it has the wrong length"
@@ -78,15 +90,11 @@ class WholeStore(WrapperStore[Store]):
                 pause, cause = retries.pause_after(attempt), "the reply was cut off"
             except (aiohttp.ClientError, OSError) as failure:
                 pause, cause = retries.pause_after(attempt), f"there was no reply ({type(failure).__name__})"
-            if pause is None or not is_url(self.path):
-                raise StoreError(self.path, f"{key} did not arrive: {cause}. {_AGAIN}")
+            if pause is None or not is_url(self.address):
+                raise StoreError(self.address, f"{key} did not arrive: {cause}. {_AGAIN}")
             await asyncio.sleep(pause)
         if found is None and not key.endswith(_METADATA):
-            raise StoreError(
-                self.path,
-                f"its chunk {key} is not there. It is lost, or was left out as empty, and nothing says which. Copy the "
-                "store again, or write it with write_empty_chunks=True.",
-            )
+            raise StoreError(self.address, absent(f"its chunk {key}"))
         return found
 
     def _is_whole(self, key: str, found: Buffer, asked: ByteRequest | None) -> bool:
@@ -100,4 +108,4 @@ class WholeStore(WrapperStore[Store]):
 
     async def getsize(self, key: str) -> int:
         async with _TURNS:
-            return await self._store.getsize(key)
+            return await super().getsize(key)
