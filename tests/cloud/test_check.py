@@ -15,21 +15,26 @@ from cloud.stores import publish
 
 from climbrief.cli.check import check
 from climbrief.errors import Reported
+from climbrief.storage.files import write_text
 
 QUERIES = Path("results/west.esgpull.yaml")
 PAST = {"experiment": "historical", "years": (2011, 2014)}
-# What `esgpull add --query-file` does with a file. The command itself contacts ESGF as it starts.
+# The command asks ESGF's index to describe itself as it starts. The test's server answers, and no other may be asked.
+INDEX = {"type": "Catalog", "id": "a", "stac_version": "1.0.0", "description": "a", "links": []}
 ESGPULL = """
 import json, sys
-def offline(event, _):
+def offline(event, arguments):
     if event in ("socket.connect", "socket.getaddrinfo"):
-        raise SystemExit("esgpull tried the network")
+        host = arguments[1][0] if event == "socket.connect" else arguments[0]
+        if host != "127.0.0.1":
+            raise SystemExit("esgpull tried the network")
 sys.addaudithook(offline)
-from pathlib import Path
-from esgpull.cli.utils import serialize_queries_from_file
-from esgpull.graph import Graph
-graph = Graph(None)
-graph.add(*serialize_queries_from_file(Path(sys.argv[1])))
+from esgpull import Esgpull
+from esgpull.cli import cli
+cli(["self", "install", "esgpull"], standalone_mode=False)
+cli(["add", "--query-file", sys.argv[1]], standalone_mode=False)
+graph = Esgpull().graph
+graph.load_db()
 queries = [query for query in graph.queries.values() if query.tracked and query.trackable() and query.get_tag("west")]
 print(json.dumps([query.selection.asdict() for query in queries]))
 """
@@ -57,7 +62,7 @@ def wanted(*facets):
     return combinations([query["selection"] for query in yaml.safe_load(QUERIES.read_text())], *facets)
 
 
-def test_esgpull_accepts_a_query_for_just_what_is_lacking(tmp_path, capsys):
+def test_esgpull_accepts_a_query_for_just_what_is_lacking(server, tmp_path, capsys):
     folder = tmp_path / "cmip"
     for model, run in product("AB", (PAST, {})):
         write(folder, model=model, member="r1i1p1f2", **run)
@@ -68,6 +73,8 @@ def test_esgpull_accepts_a_query_for_just_what_is_lacking(tmp_path, capsys):
     assert f"esgpull add --query-file {QUERIES}" in capsys.readouterr().out
     expected = {"A historical r2i1p1f2", "B ssp245 r1i1p1f2", "B ssp585 r1i1p1f2"}
     expected |= {f"C {experiment} r1i1p*" for experiment in ("historical", "ssp245", "ssp585")}
+    write_text(server.root / "index.json", json.dumps(INDEX))
+    write_text(tmp_path / "esgpull/config.toml", f'[api]\nstac_url = "{server.url}/index.json"')
     apart = {name: value for name, value in os.environ.items() if not name.startswith(("ESGPULL", "XDG"))}
     said = subprocess.check_output([sys.executable, "-c", ESGPULL, QUERIES], env=apart | {"HOME": str(tmp_path)})
     assert combinations(json.loads(said.splitlines()[-1])) == {f"tas Amon {run}" for run in expected}

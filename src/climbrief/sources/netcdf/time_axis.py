@@ -55,7 +55,7 @@ def read_dates(dataset: Dataset, time: Variable) -> Dates:
         dates = from_moments(to_moments(list(time.texts())))
     except ValueError as odd:
         raise InputError(
-            f"it has the time '{odd}', which is not a year or a date. Give '{time.name}' units such as "
+            f"it has the time '{odd.args[0]}', which is not a year or a date. Give '{time.name}' units such as "
             "'days since 1850-01-01'."
         ) from None
     if (dates.year < 1000).any():
