@@ -81,6 +81,7 @@ def _download(url: str, target: Path) -> str | None:
     too_large = f"it is larger than the limit of {MOST_BYTES:,} bytes"
     with target.open("wb") as file, requests.get(url, stream=True, timeout=retries.SILENT_SECONDS) as reply:
         reply.raise_for_status()
+        reply.raw.enforce_content_length = True  # urllib3 1 would take a cut reply for a whole one.
         if (reply.raw.length_remaining or 0) > MOST_BYTES:
             return too_large
         for piece in reply.iter_content(1 << 20):

@@ -21,7 +21,7 @@ from zarr.storage import FsspecStore
 from climbrief.sources import retries
 from climbrief.sources.stores.addresses import StoreError, is_url
 
-AT_ONCE = 32
+AT_ONCE = 64
 _MOST_SECONDS = 1800
 _METADATA = ("zarr.json", ".zgroup", ".zattrs", ".zarray", ".zmetadata")
 _TURNS = asyncio.Semaphore(AT_ONCE)
