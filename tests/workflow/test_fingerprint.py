@@ -29,13 +29,13 @@ FILES = {
     ],
 )
 def test_what_counts_as_a_change_of_code(tmp_path, monkeypatch, name, text, counts):
-    monkeypatch.chdir(tmp_path)  # The second digest finds the first one kept.
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))  # The second digest finds the first one kept.
 
     def digest(package, files):
         for file, content in files.items():
             (package / file).parent.mkdir(parents=True, exist_ok=True)
             (package / file).write_text(content)
         monkeypatch.setattr(module, "PACKAGE", package)
-        return module.fingerprints(package, keep=True)["script.py"]
+        return module.fingerprints(package)["script.py"]
 
     assert (digest(tmp_path / "old", FILES) != digest(tmp_path / "new", FILES | {name: text})) == counts

@@ -9,22 +9,24 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from climbrief.layout import PACKAGE
 from climbrief.storage.files import sha256, write_json
-from climbrief.storage.folders import FINGERPRINTS
 
 
 @cache
-def fingerprints(scripts: Path, *, keep: bool) -> dict[str, str]:
-    """By script. Parsing the library takes half a second, so they are kept for as long as its bytes are the same."""
+def fingerprints(scripts: Path) -> dict[str, str]:
+    """By script. Parsing the library takes half a second, so the user's cache keeps them by its bytes."""
     files = [file for folder in (PACKAGE, scripts) for file in sorted(folder.rglob("*.*")) if file.suffix != ".pyc"]
-    code = hashlib.sha256(repr([sys.version, *map(sha256, filter(Path.is_file, files))]).encode()).hexdigest()
-    with suppress(OSError, ValueError, KeyError):
-        return dict(json.loads(FINGERPRINTS.read_bytes())[code])
+    contents = [(file.name, sha256(file)) for file in files if file.is_file()]
+    code = hashlib.sha256(repr([sys.version, contents]).encode()).hexdigest()
+    kept = user_cache_path("climbrief") / f"{code}.json"
+    with suppress(OSError, ValueError):
+        return dict(json.loads(kept.read_bytes()))
     found = {script.name: fingerprint(script) for script in scripts.glob("*.py")}
-    if keep:
-        with suppress(OSError):
-            write_json(FINGERPRINTS, {code: found})
+    with suppress(OSError):
+        write_json(kept, found)
     return found
 
 

@@ -71,7 +71,7 @@ def supervise(
     def software(rule: Any) -> str:
         # A new typesetter is no reason to read an archive again.
         packages = READING_PACKAGES if all(Path(file).is_relative_to(WORK) for file in rule.output) else PACKAGES
-        return json.dumps([fingerprints(scripts, keep=is_writing())[str(script(rule))], versions(packages)])
+        return json.dumps([fingerprints(scripts)[str(script(rule))], versions(packages)])
 
     def is_due(job: Any) -> bool:
         wanted = recipe(software(job.rule), job.params, job.input)

@@ -5,6 +5,7 @@ and unshuffles only the cells that are wanted. Every layout that it does not kno
 """
 
 import os
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from typing import Any
 import deflate
 import numpy as np
 from h5py import h5d, h5z
+from numcodecs import blosc
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
@@ -25,9 +27,11 @@ from climbrief.sources.netcdf.variables import Dataset, Layer, Variable
 from climbrief.sources.stores.addresses import is_store
 
 LARGEST_CHUNK = 128 * 2**20
-BLOCK = 2**19
+BLOCK = 2**20
 """Bytes of values to work on at a time: they should stay in the processor's cache."""
 _LARGEST_BLOCK = 48 * 2**20
+_BLOSC_HEADER = struct.Struct("<4B5i")
+blosc.use_threads = False
 
 Cells = NDArray[np.intp] | None
 """Increasing positions in the flattened grid. None is all of them."""
@@ -180,7 +184,9 @@ class ChunkedField(_FileField):
         strides = (self.length // width, self.tile_size * kind.itemsize, kind.itemsize)
 
         def read(start: int, stop: int) -> NDArray[Any]:
-            block = np.empty((planes, stop - start, self._cells_held(cells)), kind)
+            size = (stop - start, self._cells_held(cells))
+            frame = np.empty(_BLOSC_HEADER.size + prod(size) * width, np.uint8)
+            block = frame[_BLOSC_HEADER.size :].view(kind).reshape(planes, *size)
             for first in range(start - start % self.depth, stop, self.depth):
                 begin, end = max(start, first), min(stop, first + self.depth)
                 rows, steps = slice(begin - start, end - start), slice(begin - first, end - first)
@@ -191,9 +197,8 @@ class ChunkedField(_FileField):
                         block[:, rows, tile.outside] = stored[:, steps]
                     else:
                         block[:, rows, tile.outside] = fill[:, None, None]
-            if not self.shuffled:
-                return np.asarray(block[0], self.dtype)
-            return _unshuffle(block[::-1] if self.stored_type.str[0] == ">" else block).view(self.dtype)
+            values = _unshuffled(frame, width) if self.shuffled and block.size else block
+            return np.asarray(values.ravel().view(self.stored_type).reshape(size), self.dtype)
 
         return read
 
@@ -208,15 +213,17 @@ class ChunkedField(_FileField):
         return data
 
 
-def _unshuffle(planes: NDArray[Any]) -> NDArray[Any]:
-    """Join byte planes, the least significant first, into unsigned integers. Shifts beat a transpose fivefold."""
-    width = len(planes)
-    if width == 1:
-        return np.asarray(planes[0])
-    joined = _unshuffle(planes[width // 2 :]).astype(f"u{width}")
-    joined *= 1 << 4 * width  # Quicker than numpy's shift.
-    joined |= _unshuffle(planes[: width // 2])
-    return joined
+def _unshuffled(frame: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
+    """Join the byte planes that follow the room for a header.
+
+    Blosc shuffles as HDF5 does, and undoes it three times as fast as numpy can, but only as it decompresses. So the
+    planes are labelled as a chunk of Blosc's format 2 that has one block, shuffled, unsplit and stored as it is.
+    """
+    values, shuffled_and_unsplit = np.empty(frame.size - _BLOSC_HEADER.size, np.uint8), 0x11
+    sizes, block = (values.size, values.size, frame.size), (_BLOSC_HEADER.size - 4, values.size)
+    _BLOSC_HEADER.pack_into(frame.data, 0, 2, 1, shuffled_and_unsplit, width, *sizes, *block)
+    blosc.decompress(frame, values)
+    return values
 
 
 def _chunked(variable: Variable, time_axis: int) -> ChunkedField | None:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from h5py import h5a, h5d, h5f, h5i, h5o, h5p, h5r, h5s, h5t, h5z
+from h5py import h5a, h5d, h5f, h5o, h5p, h5r, h5s, h5t, h5z
 from numpy.typing import NDArray
 
 from climbrief.errors import InputError
@@ -65,7 +65,7 @@ class HdfVariable(Variable):
         scales = self.attribute("DIMENSION_LIST")
         if scales is None:
             return (self.name,) * len(self.shape)
-        paths = [h5i.get_name(h5r.dereference(each[0], self.file)) for each in scales]
+        paths = [h5r.get_name(each[0], self.file) for each in scales]
         return tuple(path.decode().rpartition("/")[2] for path in paths)
 
     @property

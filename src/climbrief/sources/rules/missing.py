@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,12 @@ class Limits:
     def _codes_between(self, least: np.number[Any], most: np.number[Any]) -> NDArray[Any]:
         # A code may have been through single precision, in the values or in the attribute that declares it.
         kind = np.float32 if least.dtype.kind == "f" else np.float64
-        codes = self.codes[np.abs(self.codes) < HUGE].astype(kind)
-        return codes[(codes >= kind(least)) & (codes <= kind(most))]
+        codes = self._ordered_codes.astype(kind)
+        return codes[codes.searchsorted(kind(least)) : codes.searchsorted(kind(most), "right")]
+
+    @cached_property
+    def _ordered_codes(self) -> Floats:
+        return np.sort(self.codes[np.abs(self.codes) < HUGE])
 
 
 def without_codes(values: Floats, missing: Iterable[str] = ()) -> Floats:
