@@ -19,7 +19,7 @@ lint: .venv/test
 
 # Needs cdo and CLIMBRIEF_DATA.
 benchmark: .venv/test
-	for topic in interfaces brief partition locations map_statistics calibration warming_levels sea_level emulator ingest cloud indices adjustment maps scale; do \
+	for topic in interfaces features brief partition locations map_statistics calibration warming_levels sea_level emulator ingest cloud indices adjustment maps scale; do \
 		echo "== $$topic" && $(BIN)/python benchmarks/$$topic.py || exit 1; \
 	done
 

@@ -43,14 +43,21 @@ import json, sys
 from pathlib import Path
 import numpy as np, xarray as xr
 
-region, target, *folders = json.loads(sys.argv[1]), *sys.argv[2:]
+region, mode, target, *folders = json.loads(sys.argv[1]), *sys.argv[2:]
 series = []
-for path in (path for folder in folders for path in sorted(Path(folder).glob("*.nc"))):
-    with xr.open_dataset(path) as file:
+for paths in (sorted(Path(folder).glob("*.nc")) for folder in folders):
+    if mode == "dask":
+        alike = dict(data_vars="minimal", coords="minimal", compat="override", join="override")
+        files = [xr.open_mfdataset(paths, chunks={"time": 228}, combine="nested", concat_dim="time", **alike)]
+    else:
+        files = map(xr.open_dataset, paths)
+    for file in files:
         tas = file.tas if region == "global" else file.tas.sel({key: slice(*edges) for key, edges in region.items()})
-        mean = tas.weighted(np.cos(np.radians(tas.lat))).mean(["lat", "lon"])
+        # One thread takes the least CPU.
+        mean = tas.weighted(np.cos(np.radians(tas.lat))).mean(["lat", "lon"]).compute(scheduler="synchronous")
         days = mean.time.dt.days_in_month
         series.append((mean * days).coarsen(time=12).sum().values / days.coarsen(time=12).sum().values)
+        file.close()
 np.save(target, np.concatenate(series))
 """
 
@@ -60,6 +67,7 @@ class Cost:
     seconds: float = 0
     megabytes: float = 0
     """The peak of the largest process."""
+    way: str = ""
 
     def run(self, *command: object, folder: Path) -> None:
         environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
@@ -150,10 +158,14 @@ def cdo(folder: Path, layout: Layout, regions: list[Any], *, exact: bool = False
 
 
 def xarray(folder: Path, region: Any) -> tuple[Cost, np.ndarray]:
-    cost = Cost()
-    warm(folder)
-    cost.run(sys.executable, "-c", XARRAY, json.dumps(region), "xarray.npy", *run_folders(folder), folder=folder)
-    return cost, np.load(folder / "xarray.npy").reshape(1, -1, 251)
+    """With dask or without, whichever is quicker."""
+    costs = {"plain": Cost(), "dask": Cost()}
+    for mode, cost in costs.items():
+        warm(folder)
+        cost.run(sys.executable, "-c", XARRAY, json.dumps(region), mode, mode, *run_folders(folder), folder=folder)
+    quicker = min(costs, key=lambda mode: costs[mode].seconds)
+    costs[quicker].way = ", with dask" * (quicker == "dask")
+    return costs[quicker], np.load(folder / f"{quicker}.npy").reshape(1, -1, 251)
 
 
 def compare(name: str, gigabytes: float) -> str:
@@ -177,7 +189,7 @@ def compare(name: str, gigabytes: float) -> str:
     exactly = max(map(distance, in_double))
     assert exactly < 1e-5, f"{name}: the results differ by {exactly:.1e} K"
     apart = f"{distance(peers[0][1]):.1e}; {exactly:.0e}"
-    times = [f"{cost.seconds:.1f} ({cost.seconds / ours.seconds:.1f}x)" for cost, _ in peers] + ["not run"]
+    times = [f"{cost.seconds:.1f} ({cost.seconds / ours.seconds:.1f}x{cost.way})" for cost, _ in peers] + ["not run"]
     size = models * members * layout.run_bytes / 1e9
     return f"| {name} | {size:.1f} | {ours.seconds:.1f} | {' | '.join(times[:2])} | {ours.megabytes:.0f} | {apart} |"
 
