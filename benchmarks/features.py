@@ -32,7 +32,8 @@ def stored(results: Path) -> dict[str, Path]:
     """What the commands have left for the statistics of the study `a`, by role."""
     work = results / ".work/a"
     files = {file.stem: file for file in (*work.glob("*.json"), *results.glob("a/*ensemble.nc"))}
-    files |= {"global": file for file in results.glob("a/global_temperature.nc")}
+    if (globe := results / "a/global_temperature.nc").exists():
+        files["global"] = globe
     return files | {"runs": work / "ledger.json", "map_records": work / "map_observations.nc"}
 
 

@@ -72,9 +72,12 @@ def test_the_tutorial_and_the_library_page(tmp_path, snakemake):
     made_up = tmp_path / "results/.work/northwest-warming/synthetic"
     shutil.move(made_up / "archive", tmp_path / "CMIP6")
     shutil.move(made_up / "observations.csv", tmp_path / "observed.csv")
-    (tmp_path / "config").mkdir()
-    (config,) = blocks("docs/tutorial.md", "yaml")
-    (tmp_path / "config/config.yaml").write_text(config.replace("ssp126, ssp245, ssp585", "ssp245"))
-    for line in blocks("docs/tutorial.md", "sh")[-1].splitlines():
-        subprocess.run([Path(sys.executable).with_name("climbrief"), *line.split()[1:]], cwd=tmp_path, check=True)
-    assert "Pacific Northwest warming" in (tmp_path / "results/index.html").read_text(encoding="utf-8")
+    _, first, *commands = blocks("docs/tutorial.md", "sh")
+    configs = [config.replace("ssp126, ssp245, ssp585", "ssp245") for config in blocks("docs/tutorial.md", "yaml")]
+    titles = ["Warming in Western North America", "Summer heat in western North America", "Pacific Northwest warming"]
+    for config, lines, title in zip([None, *configs], [first, *commands], titles, strict=True):
+        if config:
+            (tmp_path / "config/config.yaml").write_text(config)
+        for line in lines.splitlines():
+            subprocess.run([Path(sys.executable).with_name("climbrief"), *line.split()[1:]], cwd=tmp_path, check=True)
+        assert title in (tmp_path / "results/index.html").read_text(encoding="utf-8")
