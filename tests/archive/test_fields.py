@@ -69,6 +69,17 @@ def test_any_layout(tmp_path_factory, layout, kind, endian, filters, written, la
         assert assert_identical(path, "v", cells) == (filters["zlib"] or not filters["fletcher32"])
 
 
+@pytest.mark.parametrize("kind", ["i1", "<i2", ">u2", "<f4", ">f4", "<f8", ">i8"])
+@pytest.mark.parametrize("cells", [1, 31, 33, 127, 128, 129, 1025, 2**16 + 1, 2**20 + 3])
+def test_a_shuffled_block_of_any_size(tmp_path, kind, cells):
+    """Blosc has a routine for each width, and another for what is left over after whole vectors."""
+    dtype, path = np.dtype(kind), tmp_path / "v.nc"
+    with h5py.File(path, "w") as file:
+        file.create_dataset("v", data=random_values(0, (3, cells), dtype), chunks=(1, cells), shuffle=True)
+    for wanted in (None, np.arange(0, cells, 3), np.arange(0)):
+        assert assert_identical(path, "v", wanted)
+
+
 @pytest.mark.parametrize(
     ("storage", "time_axis"), [({"compression": "zstd"}, 0), ({"contiguous": True}, 0), ({"zlib": True}, 2)]
 )
