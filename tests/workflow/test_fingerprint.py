@@ -24,6 +24,7 @@ FILES = {
         ("facts/used.csv", "new", True),
         ("facts/shared.toml", "new", True),
         ("facts/shapes/coast.json", "new", True),
+        ("facts/shapes/islands", "new", True),
         ("facts/other.py", "x = 'new'", False),
         ("facts/other.csv", "new", False),
     ],

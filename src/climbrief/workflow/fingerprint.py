@@ -18,8 +18,12 @@ from climbrief.storage.files import sha256, write_json
 @cache
 def fingerprints(scripts: Path) -> dict[str, str]:
     """By script. Parsing the library takes half a second, so the user's cache keeps them by its bytes."""
-    files = [file for folder in (PACKAGE, scripts) for file in sorted(folder.rglob("*.*")) if file.suffix != ".pyc"]
-    contents = [(file.name, sha256(file)) for file in files if file.is_file()]
+    contents = [
+        (str(file.relative_to(folder)), sha256(file))
+        for folder in (PACKAGE, scripts)
+        for file in sorted(folder.rglob("*"))
+        if file.suffix != ".pyc" and file.is_file()
+    ]
     code = hashlib.sha256(repr([sys.version, contents]).encode()).hexdigest()
     kept = user_cache_path("climbrief") / f"{code}.json"
     with suppress(OSError, ValueError):
