@@ -294,6 +294,15 @@ def test_a_shard_that_is_part_written_is_an_error(tmp_path):
         read(tmp_path / "z")
 
 
+def test_so_is_one_whose_fill_value_is_the_least_float(tmp_path):
+    """As GDAL has it."""
+    layout = {"chunks": {"time": 12}, "shards": (48, 12, 24), "fill_value": np.finfo("f8").min}
+    array = zarr.open_array(to_store(write(tmp_path / "nc"), tmp_path / "z/a.zarr", zarr_format=3, **layout) / "tas")
+    array[12:24] = array.fill_value  # Zarr leaves such a chunk out.
+    with pytest.raises(InputError, match="a chunk in a shard of tas is not there"):
+        read(tmp_path / "z")
+
+
 def test_a_local_store_that_is_gone_is_listed(tmp_path):
     publish([write(tmp_path / "nc", model=model) for model in "AB"], tmp_path / "z")
     shutil.rmtree(tmp_path / "z/tas/Amon/A")
