@@ -14,7 +14,8 @@ from climbrief.common.arrays import DIMENSIONS
 from climbrief.common.baselines import inside, rebased
 from climbrief.common.patterns import spelling_key
 from climbrief.common.periods import RECENT, Period, ending_by
-from climbrief.config.study import Statistics, no_change_of
+from climbrief.config.changes import no_change_of
+from climbrief.config.study import Statistics
 from climbrief.ensemble.dataset import Ensemble
 from climbrief.errors import InputError, suggest
 from climbrief.facts.families import family_of

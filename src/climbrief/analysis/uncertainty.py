@@ -5,7 +5,7 @@ import xarray as xr
 
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.outcomes import Outcomes
-from climbrief.config.study import Bins
+from climbrief.config.changes import Bins
 from climbrief.errors import InputError
 from climbrief.stats.dissent import outliers
 from climbrief.stats.entropy import NATS_PER_BIT, entropy, entropy_split

@@ -50,15 +50,12 @@ class Settings(BaseModel):
             return {cls.lone_file: given}
         if not isinstance(given, dict):
             return {} if given is None else given
-        keys = keys_of(given)
-        settings = dict(zip(keys, given.values(), strict=True))
+        settings = by_usual_key(given)
         if cls.lone_file and "url" in settings and cls.lone_file not in settings:
             settings[cls.lone_file] = {key: settings.pop(key) for key in Remote.model_fields if key in settings}
         if not settings.keys() <= cls.model_fields.keys():
             raise cls._unknown_keys(settings)
-        for key in settings:
-            if keys.count(key) > 1:
-                raise ValueError(f"'{key}' is given twice. Keep one.")
+        check_given_once(given)
         return settings
 
     @classmethod
@@ -84,6 +81,16 @@ def keys_of(given: object) -> list[str]:
     """In their usual spelling."""
     keys = dict(given) if isinstance(given, dict | BaseModel) else {}
     return [str(key).strip().lower().replace("-", "_") for key in keys]
+
+
+def by_usual_key(given: object) -> dict[str, Any]:
+    return dict(zip(keys_of(given), given.values(), strict=True)) if isinstance(given, dict) else {}
+
+
+def check_given_once(given: object) -> None:
+    for key in (keys := keys_of(given)):
+        if keys.count(key) > 1:
+            raise ValueError(f"'{key}' is given twice. Keep one.")
 
 
 def by_key(*keys: str, otherwise: str) -> Discriminator:

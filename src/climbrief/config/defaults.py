@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from types import NoneType
 from typing import Any, get_args
 
-from climbrief.config.base import keys_of
+from climbrief.config.base import by_usual_key, keys_of
 from climbrief.config.study import Study
 
 
@@ -40,10 +40,6 @@ def as_given(faults: list[str], config: Mapping[str, Any]) -> list[str]:
         return fault
 
     return [blamed(fault) for fault in faults]
-
-
-def by_usual_key(given: object) -> dict[str, Any]:
-    return dict(zip(keys_of(given), given.values(), strict=True)) if isinstance(given, dict) else {}
 
 
 def _inherited(study: object, defaults: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from climbrief.config.base import OneOrMore, Settings, UnknownKeys, keys_of
+from climbrief.config.base import OneOrMore, Settings, UnknownKeys, by_usual_key, check_given_once, keys_of
 from climbrief.config.brief import Paragraphs, Presentation
-from climbrief.config.defaults import by_usual_key, with_defaults
+from climbrief.config.defaults import with_defaults
 from climbrief.config.study import Study
 from climbrief.errors import suggest
 from climbrief.facts.units import DEGREE_DAYS
@@ -69,12 +69,9 @@ class Config(Settings):
     @field_validator("defaults")
     @classmethod
     def _are_settings_of_a_study(cls, defaults: dict[str, Any]) -> dict[str, Any]:
-        keys, known = keys_of(defaults), Study.model_fields
-        if unknown := [key for key in keys if key not in known]:
-            raise UnknownKeys(unknown, known, "of a study")
-        for key in keys:
-            if keys.count(key) > 1:
-                raise ValueError(f"'{key}' is given twice. Keep one.")
+        if unknown := [key for key in keys_of(defaults) if key not in Study.model_fields]:
+            raise UnknownKeys(unknown, Study.model_fields, "of a study")
+        check_given_once(defaults)
         return defaults
 
     @field_validator("studies", "briefs")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from climbrief.config.base import File, Lowercase, OneOrMore, Years, keys_of
+from climbrief.config.base import File, Lowercase, OneOrMore, Years, by_usual_key
 from climbrief.config.builtin import HADCRUT5, is_named
 from climbrief.config.values import FileName, ProductName, Values
 
@@ -101,7 +101,7 @@ class Observations(Layout):
     @model_validator(mode="before")
     @classmethod
     def _built_in(cls, given: Any) -> Any:
-        named = dict(zip(keys_of(given), given.values(), strict=True)) if isinstance(given, dict) else {"path": given}
+        named = by_usual_key(given) if isinstance(given, dict) else {"path": given}
         return HADCRUT5 | named | {"path": HADCRUT5["path"]} if is_named(named.get("path"), "hadcrut5") else given
 
     @model_validator(mode="after")

@@ -3,16 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    WrapValidator,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
 from climbrief.common.periods import WHOLE_YEAR, Period, chronological
 from climbrief.config.archive import ArchiveSource, Location, Region
@@ -26,14 +17,13 @@ from climbrief.config.base import (
     Season,
     Settings,
     Years,
-    as_change,
-    changes_in,
+    by_usual_key,
     counted_in,
     keys_of,
-    unknown_keys_in,
 )
 from climbrief.config.brief import Presentation
 from climbrief.config.builtin import HADCRUT5, check_atlas_holds
+from climbrief.config.changes import Bins, Threshold, with_changes
 from climbrief.config.coast import Floods, LandMotion
 from climbrief.config.emulator import Emulator
 from climbrief.config.feed import Feed, Source, is_atlas, setting_of
@@ -49,10 +39,8 @@ from climbrief.errors import InputError, suggest
 from climbrief.facts.indices import Index
 from climbrief.facts.quantities import Quantity
 from climbrief.facts.scenarios import CONTROLS, HISTORIES, SCENARIOS
-from climbrief.facts.units import DEGREE_DAYS, Amount, between, series_conversion
+from climbrief.facts.units import DEGREE_DAYS, series_conversion
 from climbrief.facts.variables import variable
-
-_GREATEST_WARMING = 20
 
 
 class Measurement(Settings):
@@ -86,61 +74,6 @@ class Assembly(Measurement, Selection):
     """The scenarios to use, beside any to emulate. By default, all that the source has."""
 
 
-class Bins(Settings):
-    """Fixed bins for the entropy."""
-
-    lower: float
-    """The lowest edge, as for `thresholds`."""
-    upper: float
-    """The highest edge."""
-    count: int = Field(ge=2, le=100_000)
-    """How many bins."""
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.lower >= self.upper:
-            raise ValueError("'lower' must be below 'upper'. Swap them.")
-        return self
-
-
-def _threshold(given: object, info: ValidationInfo) -> float:
-    # A fault in 'variable' is reported there.
-    if "variable" not in info.data:
-        return 0
-    unit = quantity_of(info.data["variable"]).unit
-    if fault := no_change_of(change := as_change(given, unit), unit, typed=str(given)):
-        raise ValueError(fault)
-    return change
-
-
-def no_change_of(threshold: float, unit: str, typed: str = "") -> str | None:
-    """Why a threshold must have been meant as a temperature, if it must."""
-    if not between(unit, "K") or abs(Amount(threshold, unit).change("K")) <= _GREATEST_WARMING:
-        return None
-    return (
-        f"{typed or f'{threshold:g}'} looks like a temperature, but a threshold is a change from the baseline, of "
-        f"{_GREATEST_WARMING} K at most. Subtract the baseline's temperature, as in 'thresholds: [2 degC]'. To count "
-        "the days above a temperature in daily data, use 'variable: {index: hot_days, threshold: 32 degC}'."
-    )
-
-
-def _with_changes(*keys: str) -> WrapValidator:
-    """For a group of settings in which these are in the unit of the study's changes."""
-
-    def converted(given: object, validated: Any, info: ValidationInfo) -> object:
-        if "variable" in info.data:
-            return validated(changes_in(quantity_of(info.data["variable"]).unit, given, *keys))
-        try:
-            return validated(given)
-        except ValidationError as invalid:  # With no unit, only its keys can be judged.
-            raise ValidationError.from_exception_data("group", unknown_keys_in(invalid)) from None
-
-    return WrapValidator(converted)
-
-
-Threshold = Annotated[float, BeforeValidator(_threshold)]
-
-
 class Statistics(Measurement):
     """What decides the tables, beside the ensemble and the observations."""
 
@@ -159,7 +92,7 @@ class Statistics(Measurement):
     """Votes in the raw statistics: one a model, one a family, or falling with distance from the observations."""
     families: dict[str, str] = {}
     """Model to family, added to the built-in table."""
-    bins: Annotated[Bins | None, _with_changes("lower", "upper")] = None
+    bins: Annotated[Bins | None, with_changes("lower", "upper")] = None
     """Bins for the entropy. By default they are derived from the data."""
     outlier_kl: Annotated[float, counted_in("nats", "nat")] | None = Field(default=None, gt=0)
     """Flag models whose KL divergence passes this many nats. By default, those far from the rest."""
@@ -198,9 +131,7 @@ class Statistics(Measurement):
 
     @model_validator(mode="after")
     def _coast_has_what_it_needs(self) -> Self:
-        for setting in ("land_motion", "floods"):
-            if getattr(self, setting) and self.quantity.name != "sea_level":
-                raise ValueError(f"'{setting}' is for sea level only. Remove it, or set 'variable: sea_level'.")
+        self._check_sea_level_only("land_motion", "floods")
         if self.planning and self.planning.life and not self.floods:
             raise ValueError("'planning.life' needs 'floods': a gauge's record, or its return levels. Add them.")
         if self.floods and self.floods.path and not self.baseline:
@@ -208,6 +139,11 @@ class Statistics(Measurement):
         if self.floods and self.season != WHOLE_YEAR:
             raise ValueError("'floods' are counted over the whole year, and the rise is a season's. Remove 'season'.")
         return self
+
+    def _check_sea_level_only(self, *settings: str) -> None:
+        for setting in settings:
+            if getattr(self, setting) and self.quantity.name != "sea_level":
+                raise ValueError(f"'{setting}' is for sea level only. Remove it, or set 'variable: sea_level'.")
 
     @property
     def periods(self) -> list[tuple[str, Period]]:
@@ -231,7 +167,7 @@ class Study(Statistics, Assembly, Presentation):
     """Where to average an archive, or which of a series' locations is the study's own."""
     map: Map | None = None
     """The locations of a map: AR6 regions, a file's polygons, a regular grid, or `all` that a series has."""
-    observations: Annotated[OneOrMore[Observations], _with_changes("error")] = []
+    observations: Annotated[OneOrMore[Observations], with_changes("error")] = []
     """One observational product, or a list of them."""
     global_temperature: GlobalTemperature = GlobalTemperature()
     """Each run's global temperature, and the world's. See [warming-levels.md](warming-levels.md)."""
@@ -247,7 +183,7 @@ class Study(Statistics, Assembly, Presentation):
     @model_validator(mode="before")
     @classmethod
     def _several_sources(cls, given: Any) -> Any:
-        settings = dict(zip(keys_of(given), given.values(), strict=True)) if isinstance(given, dict) else {}
+        settings = by_usual_key(given)
         if not (isinstance(sources := settings.get("source"), list) and sources):
             return given
         # An archive asks more of the other settings than a series does, and they are checked against the first.
@@ -291,9 +227,7 @@ class Study(Statistics, Assembly, Presentation):
             raise ValueError("'region' is missing. Give 'global', or a box such as {lat: [42, 49], lon: [-125, -111]}.")
         if gridded and self.baseline is None:
             raise ValueError("'baseline' is null, but an archive holds absolute values. Give years: [1995, 2014].")
-        for setting in ("components", "emulator"):
-            if getattr(self, setting) and self.quantity.name != "sea_level":
-                raise ValueError(f"'{setting}' is for sea level only. Remove it, or set 'variable: sea_level'.")
+        self._check_sea_level_only("components", "emulator")
         if self.land_motion and (self.is_global or not self.has_components):
             raise ValueError("'land_motion' is a term of total rise at a coast. Give 'components' and a 'place'.")
         if self.weights == "performance" and not (self.observations or self.synthetic):

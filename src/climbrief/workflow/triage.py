@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from climbrief.config.base import keys_of
-from climbrief.config.defaults import by_usual_key
+from climbrief.config.base import by_usual_key, keys_of
 from climbrief.config.file import Config
 from climbrief.config.loading import refusal, validate
 from climbrief.errors import InputError
