@@ -16,7 +16,7 @@ from climbrief.config.study import Study
 from climbrief.facts.components import ADDED
 from climbrief.facts.scenarios import in_order
 from climbrief.layout import TEMPLATES
-from climbrief.report.drafting import draft
+from climbrief.report.drafting import Drafts
 from climbrief.report.figures.writing import charts
 from climbrief.report.findings.audit import Credits
 from climbrief.report.findings.subject import Question
@@ -33,6 +33,10 @@ PROVENANCE = {
     "citations": [],
     "acknowledgement": None,
 }
+
+
+def draft(*arguments):
+    return Drafts(*arguments).brief()
 
 
 def cube(rates=RATES, models=12, spread=0.15, noise=0.1, size=1.0, factors=None):

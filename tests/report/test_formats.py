@@ -12,13 +12,13 @@ from axe_playwright_python.sync_playwright import Axe
 from markdown_it import MarkdownIt
 from PIL import Image
 from pypdf import PdfReader
-from report.studies import PROVENANCE, cube, made, make, record
+from report.studies import PROVENANCE, cube, draft, made, make, record
 
 from climbrief.analysis import Evidence
 from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
 from climbrief.report.document import parse
-from climbrief.report.drafting import Drafts, draft
+from climbrief.report.drafting import Drafts
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.formats.pdf import to_pdf
 from climbrief.report.index import write_index

@@ -10,12 +10,11 @@ from zipfile import ZipFile
 import pytest
 from PIL import Image
 from pypdf import PdfReader
-from report.studies import cube, made, make
+from report.studies import cube, draft, made, make
 
 from climbrief.analysis import Evidence
 from climbrief.config.brief import Presentation
 from climbrief.errors import InputError
-from climbrief.report.drafting import draft
 from climbrief.report.figures.writing import write_figures
 from climbrief.report.formats.docx import to_docx
 from climbrief.report.formats.html import to_html

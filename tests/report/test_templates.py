@@ -8,7 +8,7 @@ import pytest
 from jinja2 import Environment, nodes
 from matplotlib.text import Text
 from report.maps import MAPS, mapped
-from report.studies import PROVENANCE, RECIPES, SYNTHETIC, made
+from report.studies import PROVENANCE, RECIPES, SYNTHETIC, draft, made
 
 from climbrief.config.brief import Presentation
 from climbrief.config.study import Study
@@ -17,7 +17,6 @@ from climbrief.facts.regions import AR6_REGIONS
 from climbrief.facts.scenarios import SCENARIOS
 from climbrief.facts.variables import VARIABLES
 from climbrief.layout import TEMPLATES
-from climbrief.report.drafting import draft
 from climbrief.report.wording import read_words
 
 WORDED = sorted([*TEMPLATES.glob("brief/*.j2"), *TEMPLATES.glob("figures/*.j2")])

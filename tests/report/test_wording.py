@@ -6,14 +6,13 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from report.studies import PROVENANCE, RECIPES, cube, made, make, pages, terms
+from report.studies import PROVENANCE, RECIPES, cube, draft, made, make, pages, terms
 
 from climbrief.analysis import Evidence
 from climbrief.common.notes import Note
 from climbrief.config.brief import Presentation
 from climbrief.errors import InputError
 from climbrief.facts.quantities import quantity
-from climbrief.report.drafting import draft
 from climbrief.results.notes import RunEntry, StudyNote
 from climbrief.sea_level.component_files import write_components
 

@@ -15,9 +15,8 @@ import pandas as pd
 import xarray as xr
 
 from climbrief.analysis.evidence import Evidence
-from climbrief.analysis.headline import headline
+from climbrief.analysis.headline import headline_at
 from climbrief.analysis.issued import BY_HORIZON, BY_LEVEL, REGIONAL, RUNS, WORLD, Issued, ranges_in
-from climbrief.analysis.outcomes import at_periods
 from climbrief.analysis.study import plain_arithmetic, study_inputs
 from climbrief.analysis.warming import Pooled, Windows
 from climbrief.config.previous import REMEDY, Particulars
@@ -183,7 +182,7 @@ class _Swap:
 def _headlines(evidence: Evidence, settings: Statistics) -> Headlines:
     inputs, found = study_inputs(evidence, settings), {}
     if horizons := settings.horizons:
-        found["changes"] = headline(inputs, horizons, at_periods(inputs, horizons), inputs.record())
+        found["changes"] = headline_at(inputs, horizons)
     if settings.warming_levels:
         pooled = Pooled.of(inputs, Windows.of(inputs))
         found["warming_changes"] = pooled.by_level(pooled.ranges())

@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from climbrief.analysis.inputs import Inputs, Record
-from climbrief.analysis.outcomes import Outcomes, family_votes
+from climbrief.analysis.outcomes import Outcomes, at_periods, family_votes
 from climbrief.common.periods import Period, ending_by
 from climbrief.stats.calibration import (
     PROBABILITIES,
@@ -40,6 +40,10 @@ def gains_of_map(inputs: Inputs, *, held_out: bool = False) -> xr.DataArray:
         baseline=settings.baseline,
         held_out=held_out,
     )
+
+
+def headline_at(inputs: Inputs, periods: Sequence[Period]) -> xr.Dataset:
+    return headline(inputs, periods, at_periods(inputs, periods), inputs.record())
 
 
 def headline(

@@ -3,10 +3,10 @@
 import numpy as np
 import xarray as xr
 
-from climbrief.analysis.headline import chances, headline, raw_range
+from climbrief.analysis.headline import chances, headline_at, raw_range
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.levels import absolute_range
-from climbrief.analysis.outcomes import Outcomes, at_periods, by_year
+from climbrief.analysis.outcomes import Outcomes, by_year
 from climbrief.common.periods import Period
 from climbrief.stats.calibration import RANGE
 from climbrief.stats.dissent import split_ensemble
@@ -61,6 +61,6 @@ def pathways(inputs: Inputs, yearly: Outcomes) -> xr.Dataset:
     spaced = (years % _PATHWAY_SPACING == 0) & (years > present + _PATHWAY_SPACING / 3)
     ahead = years[(spaced | np.isin(years, [present, *single, inputs.last_year, end])) & (years >= present)]
     if periods := [Period(year, year) for year in ahead.tolist()]:
-        found = headline(inputs, periods, at_periods(inputs, periods), inputs.record())[list(RANGE)]
+        found = headline_at(inputs, periods)[list(RANGE)]
         parts.append(found.rename(horizon="year").assign_coords(year=ahead))
     return xr.concat(parts, "scenario", join="outer")

@@ -9,7 +9,7 @@ import xarray as xr
 
 from climbrief.analysis import caveats, planning, projections, trust, uncertainty, warming, world
 from climbrief.analysis.evidence import Evidence
-from climbrief.analysis.headline import headline
+from climbrief.analysis.headline import headline, headline_at
 from climbrief.analysis.inputs import Inputs
 from climbrief.analysis.locations import Arrays, in_blocks
 from climbrief.analysis.observed import observed_change
@@ -115,7 +115,7 @@ def _floods(inputs: Inputs, evidence: Evidence, rise: xr.Dataset) -> tuple[Array
     from climbrief.sea_level.floods.tables import Coast  # scipy's distributions are slow to import.
 
     def rises(periods: Sequence[Period]) -> xr.DataArray:
-        return headline(inputs, periods, at_periods(inputs, periods), inputs.record())["quantiles"]
+        return headline_at(inputs, periods)["quantiles"]
 
     coast = Coast(inputs.settings, inputs.ensemble.products, evidence.instruments)
     is_local = inputs.added and inputs.added.holds_here and not (evidence.is_global or inputs.quantity.is_global)

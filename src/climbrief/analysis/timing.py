@@ -6,9 +6,9 @@ import numpy as np
 import xarray as xr
 from scipy.special import ndtri
 
-from climbrief.analysis.headline import headline
+from climbrief.analysis.headline import headline_at
 from climbrief.analysis.inputs import Inputs
-from climbrief.analysis.outcomes import Outcomes, at_periods, by_year
+from climbrief.analysis.outcomes import Outcomes, by_year
 from climbrief.common.periods import Period
 from climbrief.stats.calibration import RANGE
 from climbrief.stats.mixture import model_normals
@@ -36,7 +36,7 @@ def passing(inputs: Inputs, pathways: xr.Dataset) -> dict[str, xr.Dataset]:
         lasts = {*range(int(paths["year"].max()), earliest - 1, -_STEP)}
         lasts |= {last for first, last in horizons if last - first == reach}
         periods = [Period(last - reach, last) for last in sorted(lasts)]
-        paths = headline(inputs, periods, at_periods(inputs, periods), inputs.record())[list(RANGE)]
+        paths = headline_at(inputs, periods)[list(RANGE)]
     else:
         periods, paths = [Period(year, year) for year in paths["year"].values], paths.rename(year="horizon")
 

@@ -66,10 +66,6 @@ class Drafts:
         return render("brief", self.wording, context | settings, self.chosen.template)
 
 
-def draft(summary: Summary, figures: Described, chosen: Presentation, templates: Path = TEMPLATES) -> Document:
-    return Drafts(summary, figures, chosen, templates).brief()
-
-
 def own_paragraphs(chosen: Presentation, prefix: str = "") -> dict[str, str]:
     """By part. `prefix` starts the names of their pictures."""
     return {

@@ -8,6 +8,7 @@ from climbrief.report.figures.canvas import LEFT, RIGHT
 from climbrief.report.figures.lettering import LINE, PLAIN, QUIET, STRONG, shortened, width_of
 from climbrief.report.figures.palette import GREY, legible, tint
 from climbrief.report.figures.plotter import Chart, Plotter
+from climbrief.report.findings.base import records_of
 from climbrief.report.findings.map import VALUES, drawn
 from climbrief.results.schema import Robustness
 
@@ -25,7 +26,7 @@ def draw(plotter: Plotter) -> Chart | None:
     canvas = plotter.canvas("map_ranking", is_alone, room=LINE + 1 + _ROW * (len(rows) + is_cut) + AXIS)
     top, bottom = canvas.top + LINE + 1, canvas.bottom - AXIS
     heights = top + _ROW * (np.arange(len(rows)) + 0.5 + is_cut * (np.arange(len(rows)) >= _MOST // 2))
-    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    records = records_of(rows)
 
     right = RIGHT
     for column in ["source"] * bool(found.leaders) + ["numbers"]:

@@ -10,6 +10,7 @@ from climbrief.report.document import Spot, Spots
 from climbrief.report.figures.canvas import WIDTH
 from climbrief.report.figures.map_panels import Panels, path
 from climbrief.report.figures.plotter import Plotter
+from climbrief.report.findings.base import records_of
 
 # Enough for the counties of the United States. More would take a browser seconds to open.
 _MOST = {"map": 4000, "map_levels": 4000, "map_sources": 500}
@@ -20,7 +21,7 @@ def spots(plotter: Plotter, panels: Panels, tables: Iterable[pd.DataFrame], figu
     """Each table gives a line about each location."""
     if panels.ground.is_grid or len(panels.shapes) > _MOST[figure]:
         return None
-    records = [rows.astype(object).where(rows.notna(), None).to_dict("records") for rows in tables]
+    records = [records_of(rows) for rows in tables]
     layers = np.argsort(panels.order)
     places = [
         Spot(

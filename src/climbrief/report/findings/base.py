@@ -1,17 +1,24 @@
 """What all findings share."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from climbrief.results import study
 
 # By name only, so that a brief can be worded from stored findings without loading xarray.
 Results: TypeAlias = "study.Results"
 Extent = tuple[float, float]
 """The least and the most."""
+
+
+def records_of(rows: "pd.DataFrame") -> list[dict[Any, Any]]:
+    """With None in each empty cell."""
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
 
 
 class Finding(BaseModel):
@@ -23,7 +30,7 @@ class Finding(BaseModel):
         if (rows := results.table(table)).empty:
             return []
         rows = rows.dropna(subset=having) if having else rows
-        return [cls.model_validate(row) for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
+        return [cls.model_validate(row) for row in records_of(rows)]
 
 
 class Future(Finding):
