@@ -1,5 +1,6 @@
 # The demo: a real study from the built-in data, and one of a synthetic archive. Neither needs a download.
-# Every setting is described in docs/settings.md. Paths start from the working directory.
+# Every setting is in the manual's settings.md: `climbrief --help` says where.
+# Paths start from the working directory.
 
 studies:
   western-north-america: # writes results/western-north-america/

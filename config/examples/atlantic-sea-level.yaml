@@ -1,5 +1,5 @@
 # Total sea-level rise from a synthetic archive with fictional models. It needs no download.
-#   snakemake --cores all --configfile config/examples/atlantic-sea-level.yaml
+#   climbrief run --configfile path/to/atlantic-sea-level.yaml
 
 studies:
   atlantic-sea-level:

@@ -1,5 +1,5 @@
 # Days over 30 °C and 35 °C at one place in the Dordogne, from 18 CMIP6 models adjusted to a daily reanalysis.
-#   snakemake --cores all --configfile config/examples/dordogne-heat.yaml
+#   climbrief run --configfile path/to/dordogne-heat.yaml
 
 briefs:
   dordogne-heat: {title: Hot days in the Dordogne, studies: [dordogne-30, dordogne-35]}

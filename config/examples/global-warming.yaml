@@ -1,5 +1,5 @@
 # Global warming in CMIP6, calibrated against HadCRUT5.
-#   snakemake --cores all --configfile config/examples/global-warming.yaml
+#   climbrief run --configfile path/to/global-warming.yaml
 
 studies:
   global-warming:

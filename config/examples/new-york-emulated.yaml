@@ -1,5 +1,5 @@
 # Sterodynamic sea level at New York, with SSP3-7.0 emulated from global temperature: the source has no run of it.
-# Needs the `emulator` extra. See docs/emulator.md.
+# Needs the `emulator` extra. See emulator.md in the manual.
 
 studies:
   new-york-emulated:

@@ -1,5 +1,5 @@
 # Total sea-level rise at the Battery tide gauge, New York: CMIP6 ocean models, the IPCC's ice, land water and land
-# motion, and the gauge's own record. See docs/sea-level.md.
+# motion, and the gauge's own record. See sea-level.md in the manual.
 
 studies:
   new-york-sea-level:

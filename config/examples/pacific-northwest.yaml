@@ -1,6 +1,6 @@
 # Warming of the US Pacific Northwest in CMIP5, calibrated against NOAA's record for the Northwest climate region
 # and the global record, by period and by warming level.
-#   snakemake --cores all --configfile config/examples/pacific-northwest.yaml
+#   climbrief run --configfile path/to/pacific-northwest.yaml
 
 studies:
   pacific-northwest:

@@ -1,6 +1,6 @@
 # One brief of six studies: western North America's temperature and precipitation, by year, summer and winter, in CMIP6
 # and the CRU record. The runs of precipitation are means over members, so they understate natural variability.
-#   snakemake --cores all --configfile config/examples/western-climate.yaml
+#   climbrief run --configfile path/to/western-climate.yaml
 
 briefs:
   western-climate: # writes results/western-climate/

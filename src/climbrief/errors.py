@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -32,6 +34,11 @@ def suggest(given: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(given.lower(), choices, n=1, cutoff=0.75):
         return f"Did you mean '{choices[nearest[0]]}'?"
     return f"Use one of: {', '.join(choices.values())}."
+
+
+def needs_extra(extra: str) -> str:
+    """The cause and the remedy. This Python's pip knows climbrief already, so it only adds the extra's packages."""
+    return f"needs the '{extra}' extra. Run: {shlex.quote(sys.executable)} -m pip install 'climbrief[{extra}]'"
 
 
 def listed(names: Iterable[str], most: int = 30) -> str:

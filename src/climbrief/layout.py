@@ -1,4 +1,4 @@
-"""Where the Snakefile, its scripts and the templates are."""
+"""Where the Snakefile, its scripts, the templates and the manual are."""
 
 from pathlib import Path
 
@@ -7,5 +7,7 @@ PACKAGE = Path(__file__).resolve().parent
 PIPELINE = PACKAGE / "pipeline" if (PACKAGE / "pipeline").is_dir() else PACKAGE.parents[1]
 SNAKEFILE = PIPELINE / "Snakefile"
 TEMPLATES = PIPELINE / "templates"
+MANUAL = PIPELINE / "docs"
+EXAMPLES = PIPELINE / "config/examples"
 # Relative: the user's under the working directory, the demo under PIPELINE.
 CONFIG = Path("config/config.yaml")

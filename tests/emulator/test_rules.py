@@ -61,7 +61,7 @@ def test_real_runs_are_read_for_a_scenario_that_only_the_emulator_lists(folder, 
 def test_a_missing_extra_stops_the_run_before_any_job(folder, snakemake):
     (folder / "sitecustomize.py").write_text("import sys\nsys.modules['jax'] = None\n")
     done = snakemake(folder, config(), TARGET, check=False, env={"PYTHONPATH": str(folder)})
-    assert done.returncode and 'pip install ".[emulator]"' in done.stdout
+    assert done.returncode and "-m pip install 'climbrief[emulator]'" in done.stdout
     assert not (folder / "results" / "coast").exists()
 
 

@@ -120,6 +120,10 @@ def test_an_installed_package_builds_the_same_with_no_network(demo, tmp_path, pu
         )
         assert done.returncode == 0, done.stderr
     assert str(site / "climbrief/pipeline") in done.stderr
+    said = subprocess.check_output([site / "bin/climbrief", "--help"], env=environment, text=True)
+    manual, examples = (Path(line.partition(":")[2].strip()) for line in said.splitlines()[-2:])
+    assert manual.is_relative_to(site) and (manual / "settings.md").is_file()
+    assert (examples / "new-york-sea-level.yaml").is_file()
     assert agrees_with(demo, work, published)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from climbrief.config.feed import role_of
 from climbrief.config.loading import as_typed, read
 from climbrief.config.series import SeriesSource
-from climbrief.errors import FAULT_PREFIX, InputError
+from climbrief.errors import FAULT_PREFIX, InputError, needs_extra
 from climbrief.layout import CONFIG, PIPELINE
 from climbrief.storage.folders import LOGS, WORK
 from climbrief.workflow.outcome import OUTCOME

@@ -127,9 +127,7 @@ if "docx" not in FORMATS:
 
     rule docx_needs_its_extra:
         input:
-            lambda wildcards: sys.exit(
-                f"{FAULT_PREFIX}brief.docx needs the 'docx' extra. In a copy of the project, run: pip install \".[docx]\""
-            ),
+            lambda wildcards: sys.exit(FAULT_PREFIX + "brief.docx " + needs_extra("docx")),
         output:
             "results/{study}/brief.docx",
         log:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from climbrief.errors import FAULT_PREFIX, InputError, Reported
-from climbrief.layout import CONFIG
+from climbrief.layout import CONFIG, EXAMPLES, MANUAL
 
 _ON_SLURM = ("partition", "account")
 
@@ -64,7 +64,12 @@ def _command() -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("climbrief", description="From climate model output to a policy brief.")
+    parser = argparse.ArgumentParser(
+        "climbrief",
+        description="From climate model output to a policy brief.",
+        epilog=f"the manual:      {MANUAL}\nexample configs: {EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     commands = parser.add_subparsers(dest="command", required=True)
 
     init = commands.add_parser("init", help="write a commented config to start from")

@@ -21,7 +21,7 @@ from snakemake.logging import logger
 from climbrief.cli.progress import Advance, progress
 from climbrief.cli.stopping import stop_on_signals
 from climbrief.config.loading import read
-from climbrief.errors import FAULT_PREFIX, InputError
+from climbrief.errors import FAULT_PREFIX, InputError, needs_extra
 from climbrief.layout import PIPELINE, SNAKEFILE
 from climbrief.report.document import parse
 from climbrief.storage.files import write_text
@@ -85,7 +85,7 @@ def _arguments(others: list[str], slurm: Mapping[str, str] | None) -> list[str]:
     if slurm is None:
         return [*always, "--cores=all", *others]
     if not find_spec("snakemake_executor_plugin_slurm"):
-        raise InputError("--slurm needs the 'slurm' extra. In a copy of the project, run: pip install \".[slurm]\"")
+        raise InputError(f"--slurm {needs_extra('slurm')}")
     if not (shutil.which("sbatch") and shutil.which("sinfo")):
         raise InputError("--slurm needs Slurm's 'sbatch' and 'sinfo' on the PATH. Run this on a login node.")
     if cores := most_cores(slurm.get("slurm_partition")):

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from climbrief.config.base import File, local
 from climbrief.errors import InputError, suggest
+from climbrief.layout import MANUAL
 from climbrief.report.paragraphs import read_text
 from climbrief.report.wording import Wording, environment, template_of
 
@@ -94,4 +95,4 @@ def _overridden(base: Template, path: Path, context: Mapping[str, Any]) -> Templ
         line = fault.lineno if isinstance(fault, TemplateSyntaxError) else next(reversed(frames), None)
         cause = str(getattr(fault, "message", None) or fault).rstrip(".")
         where = f"'{path}', line {line}" if line else f"'{path}'"
-        raise InputError(f"template: {where}: {cause}. docs/brief.md lists what a template can use.") from None
+        raise InputError(f"template: {where}: {cause}. {MANUAL}/brief.md lists what a template can use.") from None

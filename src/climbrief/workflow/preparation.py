@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from climbrief.config.feed import setting_of
-from climbrief.errors import InputError, concerning
+from climbrief.errors import InputError, concerning, needs_extra
 from climbrief.sources.archive.passes import Feeds, Passes, plan_passes, request_of, save_plan, saved_plan
 from climbrief.storage.folders import DOWNLOADS
 from climbrief.workflow.plan import Plan, files_of
@@ -13,12 +13,9 @@ from climbrief.workflow.plan import Plan, files_of
 def prepare(plan: Plan, *, in_a_job: bool) -> Passes:
     """Gives the jobs that read archives. A job on a cluster reads the Snakefile again, and must not list them again."""
     studies = plan.config.studies
-    missing = ", ".join(package for package in ("jax", "equinox", "optax") if not find_spec(package))
+    missing = not all(map(find_spec, ("jax", "equinox", "optax")))
     for name in (name for name, study in studies.items() if study.emulator and missing):
-        raise InputError(
-            f"studies.{name}.emulator: this needs the 'emulator' extra (missing: {missing}). "
-            'In a copy of the project, run: pip install ".[emulator]"'
-        )
+        raise InputError(f"studies.{name}.emulator: this {needs_extra('emulator')}")
     if in_a_job:
         return saved_plan()
     feeds = {(name, role): (feed, study) for name, study in studies.items() for role, feed in study.feeds().items()}

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.util import find_spec
 from urllib.parse import quote
 
-from climbrief.errors import InputError
+from climbrief.errors import InputError, needs_extra
 
 
 class StoreError(Exception):
@@ -52,10 +52,7 @@ def _has_extra() -> bool:
 
 def check_installed(path: str) -> None:
     if is_store(path) and not _has_extra():
-        raise InputError(
-            f"{path} is a Zarr store, which needs the 'cloud' extra. "
-            'In a copy of the project, run: pip install ".[cloud]"'
-        )
+        raise InputError(f"{path} is a Zarr store, which {needs_extra('cloud')}")
 
 
 @contextmanager
