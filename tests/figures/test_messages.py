@@ -179,3 +179,9 @@ def test_the_filled_dots_are_the_models_past_the_threshold(name, threshold):
     filled = sum(len(line.get_xdata()) for line in dots if line.get_markerfacecolor() != "#ffffff")
     means = made(name).table("models")["mean"]
     assert 0 < filled == (means / threshold > 1).sum() < len(means) == sum(len(line.get_xdata()) for line in dots)
+
+
+def test_one_model_is_not_counted_in_the_plural():
+    charts = drawn("one model")
+    assert "from 1 model." in charts["fan"].caption.replace("\xa0", " ")
+    assert "for 1 model under" in charts["distributions"].alt.replace("\xa0", " ")

@@ -18,13 +18,13 @@ class Paragraphs(Settings):
     lone_file = "decision"
 
     answer: File | None = None
-    """For page 1, the answer."""
+    """For page one, the answer."""
     uncertainty: File | None = None
-    """For page 2, why the range is wide."""
+    """For "Why the range is wide"."""
     decision: File | None = None
-    """For page 3, the decision."""
+    """For "The decision"."""
     trust: File | None = None
-    """For page 4, how far to trust it. A statement of confidence belongs here."""
+    """For "How far to trust it". A statement of confidence belongs here."""
     annex: File | None = None
     """For the annex."""
 

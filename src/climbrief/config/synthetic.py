@@ -39,5 +39,7 @@ class Synthetic(Settings):
 
 
 class SyntheticSource(Settings):
+    """Fictional models, for trying the pipeline or testing a method."""
+
     synthetic: Annotated[Synthetic, BeforeValidator(lambda given: {} if given is True else given)]
     """Write an archive and matching observations, then read them like any others."""

@@ -95,4 +95,4 @@ def _overridden(base: Template, path: Path, context: Mapping[str, Any]) -> Templ
         line = fault.lineno if isinstance(fault, TemplateSyntaxError) else next(reversed(frames), None)
         cause = str(getattr(fault, "message", None) or fault).rstrip(".")
         where = f"'{path}', line {line}" if line else f"'{path}'"
-        raise InputError(f"template: {where}: {cause}. {MANUAL}/brief.md lists what a template can use.") from None
+        raise InputError(f"template: {where}: {cause}. {MANUAL}/templates.md lists what a template can use.") from None
