@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+TOPICS := ingest maps indices cloud interfaces features scale brief map_statistics \
+	partition locations calibration warming_levels sea_level adjustment emulator
 
 .PHONY: briefs test lint benchmark settings constraints
 
@@ -19,9 +21,9 @@ lint: .venv/test
 
 # Needs cdo and CLIMBRIEF_DATA.
 benchmark: .venv/test
-	for topic in interfaces features brief partition locations map_statistics calibration warming_levels sea_level emulator ingest cloud indices adjustment maps scale; do \
-		echo "== $$topic" && $(BIN)/python benchmarks/$$topic.py || exit 1; \
-	done
+	@failed=; for topic in $(TOPICS); do \
+		echo "== $$topic" && $(BIN)/python benchmarks/$$topic.py || failed="$$failed $$topic"; \
+	done; [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 settings: .venv/core
 	$(BIN)/python -m climbrief.config.reference > docs/settings.md

@@ -62,8 +62,9 @@ def accuracy() -> None:
     print("Mean error at the worst horizon (scenario, model, internal): auto | members | smooth")
     for name, design in ACCURACY.items():
         repeats = 60 if max(design.members) > 10 else 200
-        plain = (_worst(bias(design, repeats // 4, method)) for method in ("members", "smooth"))
-        print(f"  {name:28}{_worst(bias(design, repeats))} | {' | '.join(plain)}", flush=True)
+        members = _worst(bias(design, repeats // 4, "members")) if max(design.members) > 1 else "needs two members"
+        smooth = _worst(bias(design, repeats // 4, "smooth"))
+        print(f"  {name:28}{_worst(bias(design, repeats))} | {members:>23} | {smooth}", flush=True)
 
 
 def intervals() -> None:

@@ -1,5 +1,6 @@
 # The validated config, and what all rules share.
 
+import gc
 import os
 import sys
 from functools import partial
@@ -16,6 +17,9 @@ from climbrief.workflow.plan import files_of, make_plan, part
 from climbrief.workflow.preparation import prepare
 from climbrief.workflow.provenance import publication_date
 from climbrief.workflow.triage import sound_part
+
+# The modules stay to the end. Searching them for garbage, now and at the exit, took a fifth of a short run.
+gc.freeze()
 
 # Cluster file systems often refuse HDF5's locks. No job needs them, since each file is written under another name.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
