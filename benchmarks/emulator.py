@@ -68,11 +68,15 @@ def held_out(folder, study, scenario, truth):
     study = study | {"scenarios": kept, "emulator": study["emulator"] | {"scenarios": [scenario]}}
     if made_up := study["source"].get("synthetic"):
         study["source"] = {"synthetic": made_up | {"drivers_only": [scenario]}}
+    else:  # Real runs are never replaced, so the source must lack them.
+        truth.drop_sel(scenario=scenario).to_series().dropna().rename("value").to_csv(folder / f"no-{scenario}.csv")
+        study["source"] = {"series": f"no-{scenario}.csv", "units": "m"}
     build(folder, study, "emulated.nc")
     emulated = xr.load_dataset(folder / "results/study/emulated.nc")
     # Each model has one member, though not all under one label.
     real = truth.sel(scenario=scenario).mean("member").dropna("year", how="all").dropna("model", how="all")
     runs, real = xr.align(emulated["anomaly"].sel(scenario=scenario), real.sel(year=slice(2015, 2099)))
+    assert real.sizes["model"] > 1, f"{scenario} was not emulated"
     late_runs, late_real = (each.sel(year=slice(2080, 2099)).mean("year") for each in (runs, real))
 
     def covered(samples, value):
