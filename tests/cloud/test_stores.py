@@ -294,9 +294,10 @@ def test_a_shard_that_is_part_written_is_an_error(tmp_path):
         read(tmp_path / "z")
 
 
-def test_so_is_one_whose_fill_value_is_the_least_float(tmp_path):
-    """As GDAL has it."""
-    layout = {"chunks": {"time": 12}, "shards": (48, 12, 24), "fill_value": np.finfo("f8").min}
+@pytest.mark.parametrize("fill", [np.finfo("f8").min, np.finfo("f8").min / 3])
+def test_so_is_one_with_any_fill_value(tmp_path, fill):
+    """GDAL's, and that which marks a gap."""
+    layout = {"chunks": {"time": 12}, "shards": (48, 12, 24), "fill_value": fill}
     array = zarr.open_array(to_store(write(tmp_path / "nc"), tmp_path / "z/a.zarr", zarr_format=3, **layout) / "tas")
     array[12:24] = array.fill_value  # Zarr leaves such a chunk out.
     with pytest.raises(InputError, match="a chunk in a shard of tas is not there"):

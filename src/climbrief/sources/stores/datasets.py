@@ -61,8 +61,10 @@ class ZarrVariable(Variable):
 
     async def _in_shards(self, selection: Any) -> NDArray[Any]:
         """A shard may lack a chunk, and zarr does not say so. Only there do values follow a change of fill value."""
-        # Neither is a usual fill value, as the least of a type is.
-        mark = self.dtype.type(np.finfo(self.dtype).min / 3 if self.dtype.kind == "f" else np.iinfo(self.dtype).min + 3)
+        # Data that hold the mark are read twice, so it is a rare value.
+        least = (np.finfo if self.dtype.kind == "f" else np.iinfo)(self.dtype).min
+        marks = np.array([least / 3, least / 5] if self.dtype.kind == "f" else [least + 3, least + 5], self.dtype)
+        mark = marks[marks != self.array.metadata.fill_value][0]
         marked = AsyncArray(replace(self.array.metadata, fill_value=mark), self.array.store_path)
         values = await _read(marked, selection)
         if (suspect := values == mark).any() and ((await _read(self.array, selection))[suspect] != mark).any():
