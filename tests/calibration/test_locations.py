@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from calibration.worlds import BASELINE, LATE, record, world
+from threadpoolctl import ThreadpoolController
 
 import climbrief.stats
 from climbrief.stats import blocks
@@ -262,3 +263,14 @@ def test_memory_does_not_grow_with_the_map(name, monkeypatch):
 
     peak(1)
     assert peak(96) - peak(32) < 0.1 * 64 * data["runs"].nbytes
+
+
+def test_a_block_takes_one_thread_and_gives_back_the_callers():
+    blas = ThreadpoolController().select(user_api="blas")
+
+    def threads(_):
+        return {"least": np.array([min(pool["num_threads"] for pool in blas.info())])}
+
+    with blas.limit(limits=2):
+        assert blocks.blockwise(threads, (1,), np.zeros(1), size=1)["least"] == 1
+        assert threads(None)["least"] == 2

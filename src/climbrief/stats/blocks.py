@@ -1,14 +1,18 @@
 """Many locations at once, but in blocks, so that the working arrays stay small however large the map."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from math import prod
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from climbrief.stats._arrays import Array, Fields
 
 BLOCK = 2**19
 """The values in one working array."""
+
+_thread_pools = cache(ThreadpoolController)
 
 
 def blockwise(kernel: Callable[..., Fields], places: tuple[int, ...], *arrays: Array, size: int) -> Fields:
@@ -21,7 +25,9 @@ def blockwise(kernel: Callable[..., Fields], places: tuple[int, ...], *arrays: A
     found: Fields = {}
     done = 0
     for at, count in _blocks(places, max(BLOCK // max(size, 1), 1)):
-        parts = kernel(*(array[at].reshape(count, *array.shape[len(places) :]) for array in arrays))
+        # A block's matrices are small: further threads of BLAS would only wait, at the full cost of a core each.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            parts = kernel(*(array[at].reshape(count, *array.shape[len(places) :]) for array in arrays))
         for name, part in parts.items():
             if name not in found:
                 found[name] = np.empty((prod(places), *part.shape[1:]), part.dtype)
