@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import xarray as xr
 import yaml
 import zarr
 from archive.cmip import BOX, fixed, irregular, mean_of, only, read, warming, write
@@ -50,6 +51,11 @@ def as_pangeo(data):
     return data.assign(tas=data.tas.expand_dims(member_id=["r1i1p1f1"], dcpp_init_year=[np.nan]))
 
 
+def as_merged(data):
+    """`xarray.open_mfdataset` repeats the cells' bounds at every step."""
+    return xr.concat([data.isel(time=slice(24)), data.isel(time=slice(24, None))], "time", data_vars="all")
+
+
 def asked_for(server, variable):
     """How many times each chunk of a field was."""
     return Counter(path.rpartition("/")[2] for path in server.asked if f"01/{variable}/" in path)
@@ -61,6 +67,7 @@ def asked_for(server, variable):
         {},
         {"chunks": TILES},
         {"edit": as_pangeo, "_FillValue": 1e20},
+        {"edit": as_merged},
         {"edit": lambda data: data.isel(time=np.r_[24:48, :24], lat=slice(None, None, -1)), "_FillValue": None},
         {"zarr_format": 3, "filters": [TransposeCodec(order=(2, 1, 0))], "serializer": BytesCodec(endian="big")},
         {"chunks": {"time": 10, "lat": 5, "lon": 7}, "zarr_format": 3, "shards": (20, 10, 14)},

@@ -120,7 +120,11 @@ def test_an_installed_package_builds_the_same_with_no_network(demo, tmp_path, pu
         )
         assert done.returncode == 0, done.stderr
     assert str(site / "climbrief/pipeline") in done.stderr
-    said = subprocess.check_output([site / "bin/climbrief", "--help"], env=environment, text=True)
+    said, release = (
+        subprocess.check_output([site / "bin/climbrief", flag], env=environment, text=True)
+        for flag in ("--help", "--version")
+    )
+    assert f"## {release.removeprefix('climbrief ').strip()}" in (PIPELINE / "CHANGELOG.md").read_text(encoding="utf-8")
     manual, examples = (Path(line.partition(":")[2].strip()) for line in said.splitlines()[-2:])
     assert manual.is_relative_to(site) and (manual / "settings.md").is_file()
     assert (examples / "new-york-sea-level.yaml").is_file()

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import sys
+from importlib.metadata import version
 from itertools import takewhile
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def _command() -> None:
             init(arguments.path, arguments.at)
             if arguments.run:
                 _run([f"--configfile={arguments.path}"])
+            print(f"To build it: climbrief run{'' if arguments.path == CONFIG else f' --configfile {arguments.path}'}")
         case "check":
             from climbrief.cli.check import check
 
@@ -70,6 +72,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog=f"the manual:      {MANUAL}\nexample configs: {EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=f"climbrief {version('climbrief')}")
     commands = parser.add_subparsers(dest="command", required=True)
 
     init = commands.add_parser("init", help="write a commented config to start from")

@@ -27,7 +27,7 @@ def init(path: Path, at: str | None = None) -> None:
         cause = f"'{blocking}' is a file, not a folder" if blocking else failure.strerror
         raise InputError(f"'{path}' cannot be written: {cause}. Name another file: climbrief init my.yaml") from None
     print(text.splitlines()[0].removeprefix("# "))
-    print(f"Wrote {path}. To build it: climbrief run{'' if path == CONFIG else f' --configfile {path}'}", flush=True)
+    print(f"Wrote {path}.", flush=True)
 
 
 def schema_text() -> str:
