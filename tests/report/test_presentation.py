@@ -52,7 +52,7 @@ def test_a_template_replaces_only_its_blocks(file, start):
 
 
 def test_the_manual_lists_every_block_and_its_example_works(file):
-    manual = (PIPELINE / "docs" / "brief.md").read_text(encoding="utf-8")
+    manual = (PIPELINE / "docs" / "templates.md").read_text(encoding="utf-8")
     source = "".join(page.read_text(encoding="utf-8") for page in (TEMPLATES / "brief").iterdir())
     assert [name for name in re.findall(r"{% block (\w+)", source) if f"`{name}`" not in manual] == []
     example = re.search(r"```jinja\n(.*?)```", manual, re.DOTALL)[1]
